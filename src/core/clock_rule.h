@@ -1,0 +1,44 @@
+// The one rule that covers a spent counter, a clock that went back and a restart.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/layout.h"
+
+namespace snowflake {
+
+// The time and counter of a layout's latest id.
+struct Position {
+  Tick tick{-1};
+  int32_t counter = 0;
+
+  constexpr bool operator==(const Position&) const = default;
+};
+
+enum class Verdict : uint8_t { kIssue, kWait, kBeforeEpoch, kRanOut };
+
+struct Step {
+  Verdict verdict;
+  Position next;  // for kIssue
+  UnixMs due;     // for kWait: the time that the clock must come within max_lead of
+};
+
+// What follows `last`. Ticks that end at or before `floor` may have been used by someone else.
+// An id may lead the clock by `max_lead` at most; Millis::max() is no limit.
+constexpr Step clock_rule(const Layout& layout, Position last, UnixMs floor, UnixMs now,
+                          Millis max_lead) {
+  if (now < layout.epoch) return {Verdict::kBeforeEpoch, last, now};
+
+  Position next{layout.tick_at(std::max(now, floor)), 0};
+  if (next.tick <= last.tick) {
+    next = last.counter < layout.max_counter() ? Position{last.tick, last.counter + 1}
+                                               : Position{last.tick.next(), 0};
+  }
+
+  const UnixMs due = std::max(layout.start_of(next.tick), floor);
+  if (due - now > max_lead) return {Verdict::kWait, next, due};
+  return {next.tick > layout.max_tick() ? Verdict::kRanOut : Verdict::kIssue, next, due};
+}
+
+}  // namespace snowflake

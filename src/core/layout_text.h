@@ -1,0 +1,27 @@
+// Layouts as people type them, and the one way in which they are printed.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "core/layout.h"
+
+namespace snowflake {
+
+struct ParsedLayout {
+  Layout layout{};
+  std::string_view field;         // the field at fault; empty if the text names no field at all
+  const char* problem = nullptr;  // null on success; else it completes "Field "x" ..."
+};
+
+ParsedLayout parse_layout(std::string_view text);
+
+using LayoutText = std::array<char, 128>;  // NUL-terminated
+
+// The canonical description, also of a preset.
+LayoutText describe_layout(const Layout& layout);
+
+// The name of the equal preset, or else the description.
+LayoutText format_layout(const Layout& layout);
+
+}  // namespace snowflake

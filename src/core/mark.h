@@ -1,0 +1,29 @@
+// The durable mark's value. It is a stored format: unix_ms * 1,000,000 + nonce.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "core/layout.h"
+
+namespace snowflake {
+
+struct Mark {
+  static constexpr int64_t kNonces = 1'000'000;
+  // In the year 2262.
+  static constexpr UnixMs kLatest = unix_ms(std::numeric_limits<int64_t>::max() / kNonces - 1);
+  // How far the mark is raised past the start of a tick. It must cover the whole tick.
+  static constexpr Millis kReserve = kMaxTick;
+
+  UnixMs until;   // every tick that this database has used ends at or before this
+  int32_t nonce;  // which lifetime of shared memory wrote it
+
+  static constexpr Mark unpack(int64_t value) {
+    return {unix_ms(value / kNonces), static_cast<int32_t>(value % kNonces)};
+  }
+
+  // `until` must not exceed kLatest.
+  [[nodiscard]] constexpr int64_t pack() const { return count_of(until) * kNonces + nonce; }
+};
+
+}  // namespace snowflake
