@@ -1,0 +1,97 @@
+-- Short codes
+
+CREATE TABLE short_code_keys (
+    name text COLLATE pg_catalog."C" CONSTRAINT short_code_keys_pkey PRIMARY KEY,
+    length integer NOT NULL,
+    secret bytea NOT NULL,
+    used_by snowflake_role NOT NULL
+);
+COMMENT ON TABLE short_code_keys IS 'the secrets of keyed short codes';
+SELECT pg_catalog.pg_extension_config_dump('short_code_keys', '');
+
+-- The checks are here and not on the table, because a failed constraint prints the row.
+CREATE FUNCTION short_code_create_key(
+    name text, length integer DEFAULT 7, secret bytea DEFAULT NULL, used_by regrole DEFAULT NULL
+) RETURNS void
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF NOT pg_has_role('pg_database_owner', 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = 'must be the database''s owner to create a short code key';
+    ELSIF name IS NULL OR octet_length(name) NOT BETWEEN 1 AND 255 THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('a key''s name must have 1 to 255 bytes, not %L', left(name, 120));
+    ELSIF length IS NULL OR length NOT BETWEEN 4 AND 11 THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('length must be between 4 and 11, not %s', coalesce(length::text, 'NULL'));
+    ELSIF octet_length(secret) <> 16 THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('a secret must have 16 bytes, not %s', octet_length(secret)),
+            HINT = 'Leave it out to get a random one.';
+    END IF;
+
+    INSERT INTO @extschema@.short_code_keys (name, length, secret, used_by)
+    VALUES (
+        name,
+        length,
+        -- One random UUID has only 122 random bits.
+        coalesce(secret, substr(
+            sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 1, 16)),
+        coalesce(used_by, quote_ident(current_user)::regrole))
+    ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        RAISE duplicate_object USING
+            MESSAGE = format('short code key "%s" already exists', name),
+            HINT = 'A key never changes, because its codes depend on it. Use another name.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION short_code_create_key(text, integer, bytea, regrole) IS
+    'stores a secret for keyed short codes';
+
+CREATE FUNCTION short_code_grant_key(name text, used_by regrole) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+    SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    UPDATE @extschema@.short_code_keys AS stored SET used_by = short_code_grant_key.used_by
+    WHERE stored.name = short_code_grant_key.name COLLATE "C";
+    IF NOT FOUND THEN
+        RAISE undefined_object USING
+            MESSAGE = format('short code key "%s" does not exist', left(name, 120));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION short_code_grant_key(text, regrole) IS
+    'replaces the role whose members may use a key';
+
+CREATE FUNCTION short_code_encode(n bigint, key text) RETURNS text
+    AS 'MODULE_PATHNAME', 'snowflake_short_code_encode' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION short_code_encode(bigint, text) IS 'a number''s code under a secret key';
+
+CREATE FUNCTION short_code_decode(code text, key text) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'snowflake_short_code_decode' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION short_code_decode(text, text) IS
+    'the number of a keyed code; NULL for any other text';
+
+CREATE FUNCTION short_code_random(length integer DEFAULT 7) RETURNS text
+    AS 'MODULE_PATHNAME', 'snowflake_short_code_random' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION short_code_random(integer) IS 'a cryptographically random code';
+
+CREATE FUNCTION short_code_unused(tbl regclass, col name, length integer DEFAULT 7) RETURNS text
+    AS 'MODULE_PATHNAME', 'snowflake_short_code_unused' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION short_code_unused(regclass, name, integer) IS
+    'a random code that a column''s unique index does not hold';
+
+CREATE FUNCTION short_code_hash(value text, length integer DEFAULT 7) RETURNS text
+    AS 'MODULE_PATHNAME', 'snowflake_short_code_hash' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION short_code_hash(text, integer) IS 'a code from the SHA-256 of a text';
+
+CREATE FUNCTION short_code_odds(
+    taken bigint, length integer DEFAULT 7,
+    OUT any_collision float8, OUT next_collision float8, OUT expected_tries float8
+) AS 'MODULE_PATHNAME', 'snowflake_short_code_odds' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION short_code_odds(bigint, integer) IS
+    'how likely random or hashed codes are to collide';
+

@@ -1,0 +1,25 @@
+-- Watching the generator, and resetting it
+
+CREATE FUNCTION _snowflake_status(
+    OUT machine_id integer, OUT clock_lead interval, OUT reserved_until timestamptz,
+    OUT ids_issued bigint, OUT waits bigint, OUT clock_regressions bigint, OUT refusals bigint
+) AS 'MODULE_PATHNAME', 'snowflake_get_status' LANGUAGE c VOLATILE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION _snowflake_status() IS 'internal: the row of snowflake_status';
+
+CREATE VIEW snowflake_status AS SELECT * FROM @extschema@._snowflake_status();
+COMMENT ON VIEW snowflake_status IS 'the state of the Snowflake id generator';
+
+CREATE FUNCTION _snowflake_activity()
+    RETURNS TABLE (pid integer, last_id bigint, ids_issued bigint, waits bigint)
+    AS 'MODULE_PATHNAME', 'snowflake_get_activity'
+    LANGUAGE c VOLATILE STRICT PARALLEL RESTRICTED ROWS 100;
+COMMENT ON FUNCTION _snowflake_activity() IS 'internal: the rows of snowflake_activity';
+
+CREATE VIEW snowflake_activity AS SELECT * FROM @extschema@._snowflake_activity();
+COMMENT ON VIEW snowflake_activity IS 'a row for each backend that has made Snowflake ids';
+
+CREATE FUNCTION snowflake_reset() RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION snowflake_reset() IS
+    'forgets time that lies ahead of the clock; ids from that time can then be issued again';
+

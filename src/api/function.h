@@ -1,0 +1,115 @@
+// What every SQL entry point needs.
+#pragma once
+
+#include <array>
+
+#include "core/endian.h"
+#include "core/layout.h"
+#include "core/uuid.h"
+#include "server/members.h"
+#include "server/text.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <funcapi.h>
+#include <utils/uuid.h>
+}
+
+// Defines an entry point. pg_upgrade carries these symbols over, so they are never renamed.
+#define SQL_FUNCTION(name)                                   \
+  SNOWFLAKE_EXPORT Datum name(PG_FUNCTION_ARGS);             \
+  SNOWFLAKE_EXPORT const Pg_finfo_record* pg_finfo_##name(); \
+  extern "C" {                                               \
+  PG_FUNCTION_INFO_V1(name);                                 \
+  }                                                          \
+  Datum name([[maybe_unused]] PG_FUNCTION_ARGS)
+
+namespace snowflake {
+
+inline Extension extension_of(FunctionCallInfo fcinfo) {
+  return {fcinfo->flinfo->fn_oid};
+}
+
+inline std::string_view text_arg(FunctionCallInfo fcinfo, int n) {
+  return view_of(PG_GETARG_DATUM(n));
+}
+
+inline std::optional<Datum> nullable_arg(FunctionCallInfo fcinfo, int n) {
+  return PG_ARGISNULL(n) ? std::nullopt : std::optional{PG_GETARG_DATUM(n)};
+}
+
+inline const Layout& layout_arg(FunctionCallInfo fcinfo, int n) {
+  return *reinterpret_cast<const Layout*>(PG_GETARG_POINTER(n));
+}
+
+// An integer argument that must be in least..most.
+inline size_t size_arg(FunctionCallInfo fcinfo, int n, const char* name, size_t least,
+                       size_t most) {
+  const int32_t value = PG_GETARG_INT32(n);
+  if (std::cmp_less(value, least) || std::cmp_greater(value, most)) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("%s must be between %zu and %zu, not %d", name, least, most, value));
+  }
+  return static_cast<size_t>(value);
+}
+
+// A bigint argument that must not be negative.
+inline int64_t natural_arg(FunctionCallInfo fcinfo, int n, const char* name) {
+  const int64_t value = PG_GETARG_INT64(n);
+  if (value < 0) {
+    ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+            errmsg("%s must not be negative, but is %lld", name, static_cast<long long>(value)));
+  }
+  return value;
+}
+
+// Bytes as big-endian words, the highest first.
+template <size_t kWords>
+std::array<uint64_t, kWords> words_of(const unsigned char* bytes) {
+  std::array<uint64_t, kWords> words;
+  std::memcpy(words.data(), bytes, sizeof words);
+  for (uint64_t& word : words) word = big_endian(word);
+  return words;
+}
+
+inline Datum uuid_datum(Uuid id) {
+  const std::array words{big_endian(static_cast<uint64_t>(id >> 64)),
+                         big_endian(static_cast<uint64_t>(id))};
+  return PointerGetDatum(std::memcpy(palloc(UUID_LEN), words.data(), UUID_LEN));
+}
+
+// Values and null flags as the server wants them.
+template <size_t kColumns>
+struct Columns {
+  std::array<Datum, kColumns> values;
+  std::array<bool, kColumns> nulls;
+
+  template <typename... Values>
+  explicit Columns(Values... columns)
+      : values{std::optional<Datum>{columns}.value_or(0)...},
+        nulls{!std::optional<Datum>{columns}.has_value()...} {}
+};
+
+template <typename... Values>
+Columns(Values...) -> Columns<sizeof...(Values)>;
+
+// The result of a function with OUT parameters. Each column is a Datum or an optional one.
+template <typename... Values>
+Datum row_datum(FunctionCallInfo fcinfo, Values... values) {
+  FmgrInfo& function = *fcinfo->flinfo;
+  if (function.fn_extra == nullptr) {
+    MemoryContext caller = MemoryContextSwitchTo(function.fn_mcxt);
+    TupleDesc shape = nullptr;
+    if (get_call_result_type(fcinfo, nullptr, &shape) != TYPEFUNC_COMPOSITE ||
+        shape->natts != sizeof...(Values)) {
+      elog(ERROR, "function is declared with the wrong result columns");
+    }
+    function.fn_extra = BlessTupleDesc(shape);
+    MemoryContextSwitchTo(caller);
+  }
+  Columns columns{values...};
+  return HeapTupleGetDatum(heap_form_tuple(static_cast<TupleDesc>(function.fn_extra),
+                                           columns.values.data(), columns.nulls.data()));
+}
+
+}  // namespace snowflake

@@ -1,0 +1,79 @@
+// The type snowflake_layout.
+#include "api/function.h"
+#include "core/layout_text.h"
+#include "server/clock.h"
+
+extern "C" {
+#include <common/hashfn.h>
+#include <libpq/pqformat.h>
+#include <utils/timestamp.h>
+}
+
+namespace snowflake {
+namespace {
+
+Datum layout_from(std::string_view text) {
+  const ParsedLayout parsed = parse_layout(text);
+  if (parsed.problem != nullptr) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+            parsed.field.empty() ? errmsg("layout \"%s\" %s", excerpt(text), parsed.problem)
+                                 : errmsg("invalid layout \"%s\": field \"%s\" %s", excerpt(text),
+                                          excerpt(parsed.field), parsed.problem),
+            errhint("Use a name from snowflake_layouts, or a description such as '%s'.",
+                    describe_layout(kPresets[0].layout).data()));
+  }
+  return PointerGetDatum(new (palloc(sizeof(Layout))) Layout{parsed.layout});
+}
+
+}  // namespace
+
+SQL_FUNCTION(snowflake_layout_in) {
+  return layout_from(PG_GETARG_CSTRING(0));
+}
+
+SQL_FUNCTION(snowflake_layout_from_text) {
+  return layout_from(text_arg(fcinfo, 0));
+}
+
+SQL_FUNCTION(snowflake_layout_out) {
+  PG_RETURN_CSTRING(pstrdup(format_layout(layout_arg(fcinfo, 0)).data()));
+}
+
+// The binary form is the text, as for an enum: one parser guards both, and a driver that sends a
+// string in binary mode is understood.
+SQL_FUNCTION(snowflake_layout_recv) {
+  auto* message = reinterpret_cast<StringInfo>(PG_GETARG_POINTER(0));
+  int size = 0;
+  const char* text = pq_getmsgtext(message, message->len - message->cursor, &size);
+  return layout_from({text, static_cast<size_t>(size)});
+}
+
+SQL_FUNCTION(snowflake_layout_send) {
+  return text_of(format_layout(layout_arg(fcinfo, 0)).data());
+}
+
+SQL_FUNCTION(snowflake_layout_eq) {
+  PG_RETURN_BOOL(layout_arg(fcinfo, 0) == layout_arg(fcinfo, 1));
+}
+
+SQL_FUNCTION(snowflake_layout_ne) {
+  PG_RETURN_BOOL(layout_arg(fcinfo, 0) != layout_arg(fcinfo, 1));
+}
+
+SQL_FUNCTION(snowflake_layout_hash) {
+  return hash_any(reinterpret_cast<const unsigned char*>(&layout_arg(fcinfo, 0)), sizeof(Layout));
+}
+
+SQL_FUNCTION(snowflake_describe) {
+  const Layout& layout = layout_arg(fcinfo, 0);
+  const double ids_per_tick = layout.max_counter() + 1.0;
+  return row_datum(fcinfo, TimestampTzGetDatum(to_timestamp(layout.epoch)),
+                   interval_datum(Millis{layout.tick_ms}), Int32GetDatum(layout.time_bits),
+                   Int32GetDatum(layout.machine_bits), Int32GetDatum(layout.counter_bits),
+                   Int64GetDatum(int64_t{layout.max_machine()} + 1),
+                   Int64GetDatum(static_cast<int64_t>(ids_per_tick * 1000 / layout.tick_ms)),
+                   TimestampTzGetDatum(to_timestamp(layout.end())),
+                   text_of(describe_layout(layout).data()));
+}
+
+}  // namespace snowflake

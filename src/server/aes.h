@@ -1,0 +1,43 @@
+// AES-128 from OpenSSL, one block at a time. Needs no server header, so unit tests use it too.
+#pragma once
+
+#include <openssl/evp.h>
+
+#include <array>
+#include <cstdint>
+
+#include "core/endian.h"
+
+namespace snowflake {
+
+// Has no destructor (see server/postgres.h): a backend keeps its few ciphers until it exits.
+class Aes128 {
+ public:
+  using Secret = std::array<unsigned char, 16>;
+
+  // False if OpenSSL fails.
+  [[nodiscard]] bool set_secret(const Secret& secret) {
+    if (context_ == nullptr) context_ = EVP_CIPHER_CTX_new();
+    failed_ = context_ == nullptr ||
+              EVP_EncryptInit_ex(context_, EVP_aes_128_ecb(), nullptr, secret.data(), nullptr) != 1;
+    return !failed_;
+  }
+
+  // The Cipher of core/permutation.h. Its results are good only while failed() is false.
+  uint64_t operator()(uint64_t high, uint64_t low) {
+    // One 16-byte store, because the processor can't forward two halves to OpenSSL's 16-byte load.
+    using Block [[gnu::vector_size(16)]] = uint64_t;
+    Block block{big_endian(high), big_endian(low)};
+    auto* bytes = reinterpret_cast<unsigned char*>(&block);
+    failed_ |= EVP_Cipher(context_, bytes, bytes, sizeof block) <= 0;
+    return big_endian(block[0]);
+  }
+
+  [[nodiscard]] bool failed() const { return failed_; }
+
+ private:
+  EVP_CIPHER_CTX* context_ = nullptr;
+  bool failed_ = true;
+};
+
+}  // namespace snowflake

@@ -1,0 +1,15 @@
+// Makes Snowflake ids.
+#pragma once
+
+#include "core/layout.h"
+#include "server/members.h"
+
+namespace snowflake {
+
+// May sleep for the clock. `machine` must fit the layout.
+int64_t next_id(Extension extension, const Layout& layout, int32_t machine);
+
+// The latest id that next_id() returned in this backend.
+std::optional<int64_t> last_id();
+
+}  // namespace snowflake

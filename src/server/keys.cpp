@@ -1,0 +1,94 @@
+#include "server/keys.h"
+
+#include "server/index_probe.h"
+#include "server/invalidation.h"
+#include "server/text.h"
+
+extern "C" {
+#include <access/relation.h>
+#include <utils/acl.h>
+}
+
+namespace snowflake {
+namespace {
+
+constexpr size_t kMaxNameBytes = 255;
+
+struct CachedKey {
+  uint64_t generation = 0;
+  Oid user = InvalidOid;  // who was found to be allowed
+  size_t name_size = 0;
+  std::array<char, kMaxNameBytes> name{};
+  Aes128::Secret secret{};
+  Key key;
+
+  [[nodiscard]] bool is_named(std::string_view wanted) const {
+    return wanted == std::string_view{name.data(), name_size};
+  }
+};
+
+std::array<CachedKey, 8> cache;
+size_t next_victim = 0;
+
+[[gnu::noinline]] void load(Extension extension, std::string_view name, CachedKey& entry) {
+  const uint64_t generation = cache_generation;
+  entry.generation = 0;
+  Relation table = extension.open("short_code_keys", RELKIND_RELATION, AccessShareLock);
+  HeapTuple row = name.size() > kMaxNameBytes
+                      ? nullptr
+                      : probe_primary_key(table, std::array{text_of(name)}).row;
+  if (row == nullptr) {
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+            errmsg("short code key \"%s\" does not exist", excerpt(name)),
+            errhint("The database's owner can make it with short_code_create_key()."));
+  }
+
+  const Oid used_by = DatumGetObjectId(column_of(table, row, "used_by").value_or(0));
+  if (!has_privs_of_role(GetUserId(), used_by)) {
+    ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+            errmsg("permission denied for short code key \"%s\"", excerpt(name)),
+            errhint("Join the role that uses the key, or have the database's owner name another "
+                    "with short_code_grant_key()."));
+  }
+
+  const auto length = static_cast<size_t>(column_of(table, row, "length").value_or(0));
+  const std::optional<Datum> stored = column_of(table, row, "secret");
+  const std::string_view secret = stored ? view_of(*stored) : std::string_view{};
+  if (length < kMinKeyedLength || length > kMaxKeyedLength ||
+      secret.size() != entry.secret.size()) {
+    ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+            errmsg("short code key \"%s\" is damaged", excerpt(name)));
+  }
+  // Setting a cipher up costs more than all the rest, and the secret is nearly always the same.
+  if (entry.key.cipher.failed() ||
+      std::memcmp(entry.secret.data(), secret.data(), secret.size()) != 0) {
+    std::ranges::copy(secret, entry.secret.begin());
+    if (!entry.key.cipher.set_secret(entry.secret)) Key::report_cipher_failure();
+  }
+  relation_close(table, AccessShareLock);
+
+  std::ranges::copy(name, entry.name.begin());
+  entry.name_size = name.size();
+  entry.key.length = length;
+  entry.user = GetUserId();
+  entry.generation = generation;
+}
+
+}  // namespace
+
+Key& find_key(Extension extension, std::string_view name) {
+  auto* entry = std::ranges::find_if(cache, [&](const auto& key) { return key.is_named(name); });
+  if (entry == cache.end()) entry = &cache[next_victim++ % cache.size()];
+  if (entry->generation != cache_generation || entry->user != GetUserId() ||
+      !entry->is_named(name)) {
+    load(extension, name, *entry);
+  }
+  return entry->key;
+}
+
+void Key::report_cipher_failure() {
+  ereport(ERROR, errcode(ERRCODE_EXTERNAL_ROUTINE_EXCEPTION),
+          errmsg("OpenSSL could not encrypt with AES-128"));
+}
+
+}  // namespace snowflake

@@ -1,0 +1,18 @@
+// What runs when the library is loaded, at server start or by a backend's first call.
+#include "server/invalidation.h"
+#include "server/postgres.h"
+#include "server/settings.h"
+#include "server/shared_state.h"
+
+SNOWFLAKE_EXPORT const Pg_magic_struct* PG_MAGIC_FUNCTION_NAME();
+extern "C" {
+PG_MODULE_MAGIC;
+}
+
+#pragma GCC visibility push(default)
+extern "C" void _PG_init() {  // NOLINT(bugprone-reserved-identifier): the server calls this name
+  snowflake::define_settings();
+  snowflake::watch_for_invalidation();
+  if (process_shared_preload_libraries_in_progress) snowflake::reserve_shared_state();
+}
+#pragma GCC visibility pop

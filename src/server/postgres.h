@@ -1,0 +1,46 @@
+// The server's base headers, and all that differs between its versions.
+//
+// Rules for code that includes this:
+//  - ereport(ERROR) jumps past destructors. Only trivially destructible objects may be alive across
+//    a call into the server; transaction abort releases locks and restores the user.
+//  - Nothing throws: the library is built without exceptions.
+#pragma once
+
+// These come first because the server's headers redefine snprintf and its kin.
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+
+extern "C" {
+// clang-format off
+#include <postgres.h>
+// clang-format on
+#include <access/genam.h>
+#include <fmgr.h>
+#include <miscadmin.h>
+}
+
+#if PG_VERSION_NUM < 150001 || PG_VERSION_NUM >= 190000
+#error "snowflake needs PostgreSQL 15.1 to 18"
+#endif
+
+// Before 16, the server's own macros don't export a symbol from under -fvisibility=hidden.
+#define SNOWFLAKE_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace snowflake {
+
+inline IndexScanDesc begin_index_scan(Relation table, Relation index, Snapshot snapshot, int keys) {
+#if PG_VERSION_NUM >= 180000
+  return index_beginscan(table, index, snapshot, nullptr, keys, 0);
+#else
+  return index_beginscan(table, index, snapshot, keys, 0);
+#endif
+}
+
+}  // namespace snowflake

@@ -1,0 +1,51 @@
+#include "server/reset.h"
+
+#include "server/mark_sequence.h"
+#include "server/uuid_generator.h"
+
+extern "C" {
+#include <access/xlog.h>
+#include <tcop/utility.h>
+}
+
+namespace snowflake {
+namespace {
+
+void forget_future_ids(Extension extension) {
+  SharedState& state = shared_state();
+  const int32_t drawn = draw_nonce();
+  MarkSequence sequence{extension};
+  sequence.lock();
+  const Mark mark = sequence.read();
+
+  LWLockAcquire(&state.lock, LW_EXCLUSIVE);
+  // Read under the lock, or ids made in the meantime would count as the future.
+  const UnixMs now = read_clock<Millis>();
+  const bool ours = state.wrote(mark);
+  const UnixMs ceiling = now + Mark::kReserve;
+  state.lanes.forget_future(ours ? UnixMs{} : mark.until, now);
+  // The lanes no longer vouch for the marks of other databases. A new nonce makes those floors.
+  const auto nonce =
+      static_cast<int32_t>(drawn != state.written.nonce ? drawn : (drawn + 1) % Mark::kNonces);
+  const Mark lowered{std::min(mark.until, ceiling), nonce};
+  state.written = lowered;
+  LWLockRelease(&state.lock);
+
+  // An ordinary reservation from just before a restart stays a floor: it may cover a long tick
+  // that is still running.
+  if (ours || mark.until > ceiling) sequence.write(lowered);
+  sequence.close();
+}
+
+}  // namespace
+
+void forget_future(Extension extension) {
+  // A standby makes only UUIDs.
+  if (!RecoveryInProgress()) {
+    PreventCommandIfReadOnly("snowflake_reset()");
+    forget_future_ids(extension);
+  }
+  forget_future_uuids();
+}
+
+}  // namespace snowflake

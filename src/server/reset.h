@@ -1,0 +1,11 @@
+// Recovery from a clock that was in the future.
+#pragma once
+
+#include "server/members.h"
+
+namespace snowflake {
+
+// Lowers the lanes, the UUID stamp and this database's mark, where they lie ahead of the clock.
+void forget_future(Extension extension);
+
+}  // namespace snowflake

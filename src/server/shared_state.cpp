@@ -1,0 +1,95 @@
+#include "server/shared_state.h"
+
+#include <new>
+
+#include "server/random.h"
+
+extern "C" {
+#include <storage/ipc.h>
+#include <storage/proc.h>
+#include <storage/shmem.h>
+}
+
+namespace snowflake {
+namespace {
+
+constexpr const char* kName = "snowflake";
+
+shmem_request_hook_type next_request_hook = nullptr;
+shmem_startup_hook_type next_startup_hook = nullptr;
+
+size_t state_size() {
+  return sizeof(SharedState) + sizeof(BackendSlot) * static_cast<size_t>(MaxBackends);
+}
+
+void hint_at_preloading(void* /*unused*/) {
+  if (geterrcode() == ERRCODE_OUT_OF_MEMORY) {
+    errhint("Add snowflake to shared_preload_libraries and restart the server.");
+  }
+}
+
+void release_backend_slot(int /*exit_code*/, Datum slot) {
+  SharedState& state = shared_state();
+  LWLockAcquire(&state.lock, LW_EXCLUSIVE);
+  *reinterpret_cast<BackendSlot*>(DatumGetPointer(slot)) = {};
+  LWLockRelease(&state.lock);
+}
+
+}  // namespace
+
+void reserve_shared_state() {
+  next_request_hook = shmem_request_hook;
+  shmem_request_hook = [] {
+    if (next_request_hook != nullptr) next_request_hook();
+    RequestAddinShmemSpace(state_size());
+  };
+  // The postmaster allocates but keeps no pointer, since it rebuilds shared memory after a crash.
+  next_startup_hook = shmem_startup_hook;
+  shmem_startup_hook = [] {
+    if (next_startup_hook != nullptr) next_startup_hook();
+    attach_shared_state();
+  };
+}
+
+SharedState* attach_shared_state() {
+  // Drawn first: an error between allocating and filling the state would leave it half made.
+  const int32_t nonce = draw_nonce();
+
+  ErrorContextCallback hint{error_context_stack, hint_at_preloading, nullptr};
+  error_context_stack = &hint;
+  LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+  bool found = false;
+  auto* state = static_cast<SharedState*>(ShmemInitStruct(kName, state_size(), &found));
+  if (!found) {
+    new (state) SharedState{};
+    std::ranges::fill(state->slots(), BackendSlot{});
+    LWLockInitialize(&state->lock, LWLockNewTrancheId());
+    pg_atomic_init_u64(&state->uuid_stamp, 0);
+    state->written.nonce = nonce;
+  }
+  LWLockRelease(AddinShmemInitLock);
+  error_context_stack = hint.previous;
+
+  LWLockRegisterTranche(state->lock.tranche, kName);
+  return state;
+}
+
+BackendSlot& claim_backend_slot() {
+  SharedState& state = shared_state();
+  // Every process that can run SQL has one of the first MaxBackends entries.
+  BackendSlot& slot = state.slots()[static_cast<size_t>(MyProc - ProcGlobal->allProcs)];
+  before_shmem_exit(release_backend_slot, PointerGetDatum(&slot));
+  const Oid role = GetSessionUserId();
+  LWLockAcquire(&state.lock, LW_EXCLUSIVE);
+  slot = {MyProcPid, role, 0, 0, 0};
+  LWLockRelease(&state.lock);
+  return slot;
+}
+
+int32_t draw_nonce() {
+  uint64_t bits = 0;
+  fill_random(&bits, sizeof bits);
+  return static_cast<int32_t>(bits % Mark::kNonces);
+}
+
+}  // namespace snowflake

@@ -1,0 +1,69 @@
+// The generator's state in shared memory, common to all databases of the server.
+#pragma once
+
+#include "core/lanes.h"
+#include "core/mark.h"
+#include "server/postgres.h"
+
+extern "C" {
+#include <port/atomics.h>
+#include <storage/lwlock.h>
+}
+
+namespace snowflake {
+
+struct BackendSlot {
+  int pid;  // 0 while the slot is free
+  Oid role;
+  int64_t last_id;
+  int64_t ids_issued;
+  int64_t waits;
+};
+
+struct Totals {
+  int64_t ids_issued;
+  int64_t waits;
+  int64_t clock_regressions;
+  int64_t refusals;
+};
+
+// `lock` guards all but uuid_stamp. Never sleep, flush or read a catalog while holding it.
+struct SharedState {
+  LWLock lock;
+  // The nonce of this lifetime, and the highest mark written under it in any database.
+  Mark written;
+  UnixMs last_reading;  // of the clock
+  Totals totals;
+  Lanes lanes;
+  pg_atomic_uint64 uuid_stamp;
+
+  // One for each possible backend, right after this struct.
+  std::span<BackendSlot> slots() {
+    return {reinterpret_cast<BackendSlot*>(this + 1), static_cast<size_t>(MaxBackends)};
+  }
+
+  // Whether the lanes already know of every id under that mark. The time is compared too, so that
+  // a nonce that came up again by chance can't hide a mark from the future.
+  [[nodiscard]] bool wrote(Mark mark) const {
+    return mark.nonce == written.nonce && mark.until <= written.until;
+  }
+};
+
+// For a preloaded library: has the state allocated at server start.
+void reserve_shared_state();
+
+// Finds or allocates the state; raises an error if spare shared memory has run out.
+[[gnu::cold]] SharedState* attach_shared_state();
+
+inline SharedState& shared_state() {
+  static SharedState* state = nullptr;
+  if (state == nullptr) state = attach_shared_state();
+  return *state;
+}
+
+// Takes this backend's slot until the backend exits. Call it once.
+BackendSlot& claim_backend_slot();
+
+int32_t draw_nonce();
+
+}  // namespace snowflake
