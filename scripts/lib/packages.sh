@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# Installs what a script needs, on Debian and Ubuntu.
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+die() {
+  printf '%s\n' "$*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "There is no sudo here. As root, run: $*"
+  fi
+}
+
+refresh_apt() {
+  [[ -n ${apt_is_fresh:-} ]] || as_root apt-get update -qq
+  apt_is_fresh=1
+}
+
+# need PACKAGE...: installs those that are missing, and upgrades none that is there.
+need() {
+  local package missing=()
+  if ! command -v apt-get >/dev/null; then
+    say "There is no apt here. Install your system's equivalents of: $*"
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "Installing ${missing[*]}"
+  refresh_apt
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# The newest PostgreSQL server that apt has installed, or else the one that it would install.
+debian_postgres_major() {
+  local major
+  for major in 18 17 16 15; do
+    if [[ -x /usr/lib/postgresql/$major/bin/postgres ]]; then
+      echo "$major"
+      return
+    fi
+  done
+  refresh_apt >&2
+  apt-cache depends postgresql | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p'
+}
+
+# Installs a compiler and, unless PG_CONFIG names a server, PostgreSQL. Sets PG_CONFIG and pg_major.
+need_postgres() {
+  if [[ -z ${PG_CONFIG:-} ]] && command -v apt-get >/dev/null; then
+    pg_major=$(debian_postgres_major)
+    ((pg_major >= 15 && pg_major <= 18)) ||
+      die "This system offers PostgreSQL $pg_major. Install 15 to 18 from apt.postgresql.org."
+    need g++ make libssl-dev "postgresql-$pg_major" "postgresql-server-dev-$pg_major"
+    PG_CONFIG=/usr/lib/postgresql/$pg_major/bin/pg_config
+  else
+    need g++ make libssl-dev
+  fi
+  PG_CONFIG=$(command -v "${PG_CONFIG:-pg_config}") ||
+    die "Install PostgreSQL 15 to 18 with its server headers, and set PG_CONFIG to its pg_config."
+  pg_major=$("$PG_CONFIG" --version | sed 's/^[^0-9]*\([0-9]*\).*/\1/')
+  export PG_CONFIG
+}
+
+# Sets python to an interpreter that sees the system's packages.
+need_python() {
+  need python3 python3-psycopg "$@"
+  python=${PYTHON:-/usr/bin/python3}
+  command -v "$python" >/dev/null || python=python3
+}

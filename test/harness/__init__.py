@@ -1,0 +1,1 @@
+"""Real, throwaway PostgreSQL servers for the tests and the benchmark."""

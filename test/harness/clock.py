@@ -1,0 +1,45 @@
+"""A server's own clock, through libfaketime. The machine's clock is never touched."""
+
+import glob
+import time
+from pathlib import Path
+
+HOUR = 3600
+TEN_YEARS = 3652 * 24 * HOUR
+
+
+class FakeClock:
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.shift(0)
+
+    def shift(self, seconds: float) -> None:
+        """Runs the clock this far from the real one."""
+        self._write(f"{seconds:+.3f}")
+
+    def freeze(self, seconds_ahead: float = 0) -> None:
+        """Stops the clock on a whole second."""
+        self._write(time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(time.time() + seconds_ahead)))
+
+    def environment(self) -> dict[str, str]:
+        libraries = glob.glob("/usr/lib*/**/faketime/libfaketime.so.1") + glob.glob(
+            "/usr/lib*/faketime/libfaketime.so.1"
+        )
+        if not libraries:
+            raise RuntimeError("libfaketime is not installed")
+        return {
+            "LD_PRELOAD": libraries[0],
+            "FAKETIME_TIMESTAMP_FILE": str(self.file),
+            "FAKETIME_NO_CACHE": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "FAKETIME_DISABLE_SHM": "1",
+            "NO_FAKE_STAT": "1",
+            "TZ": "UTC",
+        }
+
+    def _write(self, setting: str) -> None:
+        # Replaced in one step, or a server could read an empty file.
+        draft = self.file.with_suffix(".new")
+        draft.write_text(setting + "\n")
+        draft.chmod(0o644)
+        draft.replace(self.file)

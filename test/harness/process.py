@@ -1,0 +1,52 @@
+"""Running programs as the user that owns the servers."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+PROJECT = Path(__file__).resolve().parents[2]
+
+
+def as_server_user() -> dict[str, Any]:
+    """Arguments for subprocess. PostgreSQL refuses to run as root."""
+    if os.geteuid() != 0:
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def run(*command: object, **options: Any) -> str:
+    """Returns what the command printed, and raises with all of it if the command fails."""
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, timeout=900, **options
+    )
+    if done.returncode != 0:
+        raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return str(done.stdout)
+
+
+@contextmanager
+def scratch_directory() -> Iterator[Path]:
+    """A directory that only the servers' user can enter, with a path short enough for sockets."""
+    path = Path(tempfile.mkdtemp(prefix="snowflake.", dir="/tmp"))
+    if owner := as_server_user():
+        os.chown(path, owner["user"], owner["group"])
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path)
+
+
+def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{condition} did not come true in {seconds} s")
+        time.sleep(0.01)
