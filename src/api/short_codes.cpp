@@ -21,11 +21,9 @@ size_t length_arg(FunctionCallInfo fcinfo, int n, size_t most = kMaxCodeLength) 
 SQL_FUNCTION(snowflake_short_code_encode) {
   const int64_t number = natural_arg(fcinfo, 0, "n");
   Key& key = find_key(extension_of(fcinfo), text_arg(fcinfo, 1));
-  const auto permutation = key.permutation();
-  const Datum result = make_text(permutation.length_of(number),
-                                 [&](auto code) { permutation.encode(number, code); });
+  const KeyedCode code = key.permutation().encode(number);
   key.check_cipher();
-  return result;
+  return make_text(code.length, [&](auto text) { code.write(text); });
 }
 
 SQL_FUNCTION(snowflake_short_code_decode) {

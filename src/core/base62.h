@@ -65,9 +65,14 @@ constexpr size_t base62_length(uint64_t number) {
 
 // Fills all of `code` with the lowest digits of `number`, which pads it on the left.
 constexpr void base62_write(uint64_t number, const Alphabet& alphabet, std::span<char> code) {
-  for (size_t i = code.size(); i > 0; --i, number /= kBase) {
-    code[i - 1] = alphabet.digit(number % kBase);
+  // Two digits a step halves the chain of divisions that wait for each other.
+  size_t left = code.size();
+  for (; left >= 2; left -= 2, number /= kPowers[2]) {
+    const auto pair = static_cast<uint32_t>(number % kPowers[2]);
+    code[left - 1] = alphabet.digit(pair % kBase);
+    code[left - 2] = alphabet.digit(pair / kBase);
   }
+  if (left == 1) code[0] = alphabet.digit(static_cast<uint32_t>(number % kBase));
 }
 
 // The same for a number of any size, given as 64-bit words with the highest first.

@@ -30,15 +30,20 @@ constexpr Step clock_rule(const Layout& layout, Position last, UnixMs floor, Uni
                           Millis max_lead) {
   if (now < layout.epoch) return {Verdict::kBeforeEpoch, last, now};
 
-  Position next{layout.tick_at(std::max(now, floor)), 0};
-  if (next.tick <= last.tick) {
-    next = last.counter < layout.max_counter() ? Position{last.tick, last.counter + 1}
-                                               : Position{last.tick.next(), 0};
+  const UnixMs from = std::max(now, floor);
+  Position next = last;
+  if (from >= layout.start_of(last.tick.next())) [[unlikely]] {
+    next = {layout.tick_at(from), 0};
+  } else if (last.counter == layout.max_counter()) [[unlikely]] {
+    next = {last.tick.next(), 0};
+  } else {
+    ++next.counter;
   }
 
   const UnixMs due = std::max(layout.start_of(next.tick), floor);
   if (due - now > max_lead) return {Verdict::kWait, next, due};
-  return {next.tick > layout.max_tick() ? Verdict::kRanOut : Verdict::kIssue, next, due};
+  if (next.tick > layout.max_tick()) return {Verdict::kRanOut, next, due};
+  return {Verdict::kIssue, next, due};
 }
 
 }  // namespace snowflake

@@ -3,17 +3,33 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
 
 #include "core/base62.h"
+#include "core/modulus.h"
 
 namespace snowflake {
 
 inline constexpr size_t kMinKeyedLength = 4;
 inline constexpr size_t kMaxKeyedLength = kBigintDigits;
+
+// A code before it is spelled. Its value, x * b + y, can pass 64 bits, but its digits are just
+// those of x and then those of y.
+struct KeyedCode {
+  uint64_t x;
+  uint64_t y;
+  size_t length;
+
+  // `text` has room for exactly `length` characters.
+  constexpr void write(std::span<char> text) const {
+    base62_write(x, kDefaultAlphabet, text.first(length / 2));
+    base62_write(y, kDefaultAlphabet, text.subspan(length / 2));
+  }
+};
 
 // A Cipher has `uint64_t operator()(uint64_t high, uint64_t low)`: it encrypts the block of those
 // two big-endian words, and returns the first word of the result.
@@ -24,23 +40,17 @@ class Permutation {
   constexpr Permutation(Cipher& cipher, size_t min_length)
       : cipher_(cipher), min_length_(min_length) {}
 
-  [[nodiscard]] constexpr size_t length_of(int64_t number) const {
-    return std::max(min_length_, base62_length(static_cast<uint64_t>(number)));
-  }
-
-  // `number` is not negative, and `code` has room for exactly length_of(number) characters.
-  constexpr void encode(int64_t number, std::span<char> code) const {
-    const size_t length = code.size();
+  // `number` is not negative.
+  [[nodiscard]] constexpr KeyedCode encode(int64_t number) const {
+    const size_t length = length_of(number);
     const auto [a, b] = moduli(length);
-    uint64_t x = static_cast<uint64_t>(number) / b;
-    uint64_t y = static_cast<uint64_t>(number) % b;
+    uint64_t y = b.add(0, static_cast<uint64_t>(number));
+    uint64_t x = static_cast<uint64_t>(number) / b.value;
     for (uint64_t round = 0; round < kRounds; round += 2) {
-      x = wrap(x + mix(length, round, y) % a, a);
-      y = wrap(y + mix(length, round + 1, x) % b, b);
+      x = a.add(x, mix(length, round, y));
+      y = b.add(y, mix(length, round + 1, x));
     }
-    // x * b + y can pass 64 bits, but its digits are just those of x and then those of y.
-    base62_write(x, kDefaultAlphabet, code.first(length / 2));
-    base62_write(y, kDefaultAlphabet, code.subspan(length / 2));
+    return {x, y, length};
   }
 
   // Null for any text that encode() never gives.
@@ -55,12 +65,12 @@ class Permutation {
     uint64_t x = left.number;
     uint64_t y = right.number;
     for (uint64_t round = kRounds; round > 0; round -= 2) {
-      y = wrap(y + b - mix(length, round - 1, x) % b, b);
-      x = wrap(x + a - mix(length, round - 2, y) % a, a);
+      y = b.subtract(y, mix(length, round - 1, x));
+      x = a.subtract(x, mix(length, round - 2, y));
     }
 
     int64_t number = 0;
-    if (__builtin_mul_overflow(x, b, &number) || __builtin_add_overflow(number, y, &number) ||
+    if (__builtin_mul_overflow(x, b.value, &number) || __builtin_add_overflow(number, y, &number) ||
         length_of(number) != length) {
       return std::nullopt;
     }
@@ -70,18 +80,16 @@ class Permutation {
  private:
   static constexpr uint64_t kRounds = 10;
 
-  struct Moduli {
-    uint64_t a;
-    uint64_t b;
-  };
+  // By how many digits a half has.
+  static constexpr std::array kModuli{Modulus{kPowers[2]}, Modulus{kPowers[3]}, Modulus{kPowers[4]},
+                                      Modulus{kPowers[5]}, Modulus{kPowers[6]}};
 
-  static constexpr Moduli moduli(size_t length) {
-    return {kPowers[length / 2], kPowers[length - length / 2]};
+  static constexpr std::array<Modulus, 2> moduli(size_t length) {
+    return {kModuli[length / 2 - 2], kModuli[length - length / 2 - 2]};
   }
 
-  // `sum` is below twice the modulus.
-  static constexpr uint64_t wrap(uint64_t sum, uint64_t modulus) {
-    return std::min(sum, sum - modulus);
+  [[nodiscard]] constexpr size_t length_of(int64_t number) const {
+    return std::max(min_length_, base62_length(static_cast<uint64_t>(number)));
   }
 
   [[nodiscard]] constexpr uint64_t mix(uint64_t length, uint64_t round, uint64_t half) const {

@@ -1,7 +1,7 @@
 // Reading the clock, sleeping, and conversion to and from the server's timestamps.
 #pragma once
 
-#include <ctime>
+#include <sys/time.h>
 
 #include "core/time.h"
 #include "server/postgres.h"
@@ -16,11 +16,11 @@ inline constexpr UnixMs kPostgresEpoch = unix_ms(946'684'800'000);
 
 template <typename Unit>
 inline std::chrono::sys_time<Unit> read_clock() {
-  timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  constexpr uint32_t kNanosPerUnit = std::chrono::nanoseconds{Unit{1}}.count();
+  timeval now;
+  gettimeofday(&now, nullptr);
+  constexpr uint32_t kMicrosPerUnit = Micros{Unit{1}}.count();
   return std::chrono::sys_time<Unit>{std::chrono::seconds{now.tv_sec} +
-                                     Unit{static_cast<uint32_t>(now.tv_nsec) / kNanosPerUnit}};
+                                     Unit{static_cast<uint32_t>(now.tv_usec) / kMicrosPerUnit}};
 }
 
 // Rounds down. The infinities become times beyond every finite timestamp.

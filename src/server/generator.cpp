@@ -102,7 +102,7 @@ UnixMs note_reading(SharedState& state, UnixMs now) {
 
 }  // namespace
 
-int64_t next_id(Extension extension, const Layout& layout, int32_t machine) {
+[[gnu::flatten]] int64_t next_id(Extension extension, const Layout& layout, int32_t machine) {
   Reservation& reservation = backend.reservation;
   // A transaction can turn read-only after its first id.
   if (!reservation.is_fresh() || XactReadOnly) [[unlikely]] {

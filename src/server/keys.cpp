@@ -77,13 +77,16 @@ size_t next_victim = 0;
 }  // namespace
 
 Key& find_key(Extension extension, std::string_view name) {
-  auto* entry = std::ranges::find_if(cache, [&](const auto& key) { return key.is_named(name); });
-  if (entry == cache.end()) entry = &cache[next_victim++ % cache.size()];
-  if (entry->generation != cache_generation || entry->user != GetUserId() ||
-      !entry->is_named(name)) {
-    load(extension, name, *entry);
+  for (CachedKey& entry : cache) {
+    if (!entry.is_named(name)) continue;
+    if (entry.generation != cache_generation || entry.user != GetUserId()) {
+      load(extension, name, entry);
+    }
+    return entry.key;
   }
-  return entry->key;
+  CachedKey& victim = cache[next_victim++ % cache.size()];
+  load(extension, name, victim);
+  return victim.key;
 }
 
 void Key::report_cipher_failure() {
