@@ -11,7 +11,7 @@ DATA_built = sql/snowflake--$(EXTVERSION).sql
 DATA = $(wildcard sql/snowflake--*--*.sql)
 
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
-REGRESS_OPTS = --encoding=UTF8 --no-locale
+REGRESS_OPTS = --load-extension=snowflake --encoding=UTF8 --no-locale
 
 # WERROR=-Werror makes warnings fatal.
 PG_CPPFLAGS = -Isrc -isystem $(includedir_server)

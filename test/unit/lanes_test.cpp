@@ -1,0 +1,87 @@
+#include "core/lanes.h"
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#include "support.h"
+
+namespace snowflake {
+namespace {
+
+class LanesTest : public testing::Test {
+ protected:
+  static constexpr int64_t kStart = 1'000'000'000;
+
+  static Layout layout_number(size_t n, uint16_t tick_ms = 1) {
+    return {unix_ms(static_cast<int64_t>(n)), tick_ms, 41, 0, 2, 0};
+  }
+
+  Step step(const Layout& layout, int64_t now, Millis max_lead = Millis{0}, int64_t floor = 0) {
+    return lanes.step(layout, unix_ms(floor), unix_ms(now), max_lead, hint);
+  }
+
+  Lanes lanes;
+  size_t hint = 0;
+};
+
+TEST_F(LanesTest, IdsRiseWhateverTheClockAndLayoutsDo) {
+  Dice dice;
+  std::vector<int64_t> last(3 * Lanes::kCount, -1);
+  int64_t now = kStart;
+  int issued = 0;
+  for (int i = 0; i < 200'000; ++i) {
+    now += dice() % 500 == 0 ? dice.between(-300, 300) : dice.between(0, 2);
+    const size_t n = dice() % (dice() % 2 == 0 ? 3 : last.size());
+    const Layout layout = layout_number(n, static_cast<uint16_t>(1 + n % 5 * 7));
+    const Millis max_lead{dice() % 4 == 0 ? dice.between(0, 400) : 0};
+
+    // A reset does no harm while nothing lies ahead of the clock.
+    if (lanes.latest() <= unix_ms(now) && dice() % 100 == 0) lanes.forget_future({}, unix_ms(now));
+
+    const Step result = step(layout, now, max_lead);
+    if (result.verdict != Verdict::kIssue) continue;
+    const int64_t id = layout.compose({result.next.tick, 0, result.next.counter});
+    ASSERT_GT(id, last[n]);
+    ASSERT_LE(layout.start_of(result.next.tick) - unix_ms(now), max_lead);
+    last[n] = id;
+    ++issued;
+  }
+  EXPECT_GT(issued, 50'000);
+}
+
+TEST_F(LanesTest, ASpentLayoutDoesNotStallAnother) {
+  for (int i = 0; i < 4; ++i) step(layout_number(0, 1000), kStart);
+  EXPECT_EQ(step(layout_number(0, 1000), kStart).verdict, Verdict::kWait);
+  EXPECT_EQ(step(layout_number(1), kStart).verdict, Verdict::kIssue);
+}
+
+TEST_F(LanesTest, ALaneIsReusedOnlyAfterItsTick) {
+  for (size_t n = 0; n < Lanes::kCount; ++n) step(layout_number(n), kStart);
+  EXPECT_EQ(step(layout_number(Lanes::kCount), kStart).verdict, Verdict::kWait);
+  EXPECT_EQ(step(layout_number(Lanes::kCount), kStart + 1).verdict, Verdict::kIssue);
+  EXPECT_EQ(step(layout_number(0), kStart).verdict, Verdict::kWait);
+}
+
+TEST_F(LanesTest, ARefusedFloorBindsNoOne) {
+  EXPECT_EQ(step(layout_number(0), kStart, Millis{0}, 2 * kStart).verdict, Verdict::kWait);
+  EXPECT_EQ(step(layout_number(0), kStart).verdict, Verdict::kIssue);
+}
+
+TEST_F(LanesTest, AnAcceptedFloorBindsEveryLayout) {
+  step(layout_number(0), kStart, Millis{0}, kStart);
+  EXPECT_EQ(step(layout_number(1), kStart - 1).verdict, Verdict::kWait);
+}
+
+TEST_F(LanesTest, AResetForgetsTheFutureButNotThePresent) {
+  const Layout future_epoch = layout_number(kStart + 5000);
+  step(layout_number(0, 1000), 2 * kStart);
+  step(future_epoch, 2 * kStart);
+  lanes.forget_future({}, unix_ms(kStart));
+  EXPECT_EQ(lanes.latest(), unix_ms(kStart));
+  EXPECT_EQ(step(layout_number(0, 1000), kStart + 999).verdict, Verdict::kWait);
+  EXPECT_EQ(step(layout_number(0, 1000), kStart + 1000).verdict, Verdict::kIssue);
+}
+
+}  // namespace
+}  // namespace snowflake
