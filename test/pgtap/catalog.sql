@@ -1,0 +1,65 @@
+-- What the catalogs say about every member.
+BEGIN;
+SELECT plan(6);
+
+CREATE TEMP VIEW members AS
+SELECT classid, objid FROM pg_depend
+WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'snowflake');
+CREATE TEMP VIEW functions AS
+SELECT p.*, l.lanname FROM pg_proc p JOIN members ON classid = p.tableoid AND objid = p.oid
+JOIN pg_language l ON l.oid = prolang;
+
+SELECT is_empty($$
+    SELECT pg_describe_object(classid, objid, 0) FROM members
+    WHERE NOT EXISTS (SELECT FROM pg_description WHERE classoid = classid AND objoid = objid)
+        AND NOT EXISTS (
+            SELECT FROM pg_type WHERE tableoid = classid AND oid = objid AND typcategory IN ('A', 'C'))
+$$, 'every member has a comment');
+
+SELECT bag_eq($$
+    SELECT proname::text, provolatile::text || proparallel::text, proisstrict FROM functions
+$$, $$
+    SELECT unnest(names::text[]), labels, strict FROM (VALUES
+        ('is', true, '{snowflake_layout_in, snowflake_layout_out, snowflake_layout_recv,
+            snowflake_layout_send, snowflake_layout_from_text, snowflake_layout_eq,
+            snowflake_layout_ne, snowflake_layout_hash, snowflake_describe, snowflake_decode,
+            snowflake_time, snowflake_machine, snowflake_compose, snowflake_floor, uuid7_time,
+            uuid7_floor, base62_encode, base62_decode, base62_try_decode, base62_encode_uuid,
+            base62_decode_uuid, short_code_hash, short_code_odds}'),
+        ('is', false, '{snowflake_between, uuid7_between}'),
+        ('ss', true, '{short_code_encode, short_code_decode, snowflake_role_in, snowflake_role_out,
+            _snowflake_linked_columns, _snowflake_widening_blockers, _snowflake_column_sequences,
+            _snowflake_default_layout, _snowflake_check_key, _snowflake_check_widening,
+            _snowflake_rising_sequence}'),
+        ('sr', true, '{snowflake_machine_id}'),
+        ('vs', true, '{uuid7, uuid4, uuid7_at, short_code_random}'),
+        ('vr', true, '{snowflake_last_id, _snowflake_status, _snowflake_activity, idempotency_status}'),
+        ('vu', true, '{snowflake_code, snowflake_reset, snowflake_convert, snowflake_convert_plan,
+            _snowflake_check_ids, snowflake_register_machine, snowflake_retire_machine,
+            short_code_unused, short_code_grant_key, counter_block, counter_stripe,
+            idempotency_purge, idempotency_grant, idempotency_revoke}'),
+        ('vu', false, '{snowflake_id, short_code_create_key, idempotency_claim, idempotency_complete}')
+    ) AS expected (labels, strict, names)
+$$, 'volatility, parallel safety and strictness are as intended');
+
+SELECT is_empty($$
+    SELECT proname FROM functions
+    WHERE (prosecdef OR (lanname <> 'c' AND prosqlbody IS NULL))
+        AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)
+$$, 'every function that looks names up when it runs pins its search_path');
+
+SELECT is_empty($$
+    SELECT proname FROM functions WHERE prosecdef AND has_function_privilege('public', oid, 'EXECUTE')
+$$, 'no SECURITY DEFINER function is public');
+
+SELECT is_empty($$ SELECT proname FROM functions GROUP BY 1 HAVING count(*) > 1 $$,
+    'no name is overloaded');
+
+SELECT is_empty($$
+    SELECT relname FROM pg_class c JOIN members ON classid = c.tableoid AND objid = c.oid
+    WHERE relkind = 'r' AND has_table_privilege('pg_database_owner', c.oid,
+        'UPDATE, DELETE, TRUNCATE, REFERENCES, TRIGGER')
+$$, 'the database''s owner can only read and add rows');
+
+SELECT * FROM finish();
+ROLLBACK;
