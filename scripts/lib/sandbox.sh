@@ -43,7 +43,7 @@ copy_postgres() {
     mkdir -p "$destdir$source"
     # Where the programs are in /usr/bin, take only PostgreSQL's.
     if [[ $part == bindir ]]; then
-      cp -L "$source"/{initdb,postgres,psql,pgbench} "$source"/pg_* "$destdir$source"
+      cp -L "$source"/{initdb,postgres,psql,pgbench,vacuumdb} "$source"/pg_* "$destdir$source"
     else
       tar -C "$source" --exclude=bitcode --exclude=man --exclude='snowflake*' -chf - . |
         tar -C "$destdir$source" -xf -

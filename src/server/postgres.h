@@ -24,6 +24,7 @@ extern "C" {
 #include <access/genam.h>
 #include <fmgr.h>
 #include <miscadmin.h>
+#include <utils/guc.h>
 }
 
 #if PG_VERSION_NUM < 150001 || PG_VERSION_NUM >= 190000
@@ -32,6 +33,11 @@ extern "C" {
 
 // Before 16, the server's own macros don't export a symbol from under -fvisibility=hidden.
 #define SNOWFLAKE_EXPORT extern "C" __attribute__((visibility("default")))
+
+// It came with the minor releases of November 2024.
+#ifndef GUC_ALLOW_IN_PARALLEL
+#define GUC_ALLOW_IN_PARALLEL 0
+#endif
 
 namespace snowflake {
 

@@ -5,24 +5,25 @@
 extern "C" {
 #include <access/xact.h>
 #include <postmaster/interrupt.h>
-#include <utils/guc.h>
 }
 
 namespace snowflake {
 
 void define_settings() {
   constexpr Settings kDefaults;
+  // Without this, a library that is first loaded during a parallel plan loses its configured values.
+  constexpr int kFlags = GUC_ALLOW_IN_PARALLEL;
   DefineCustomIntVariable("snowflake.machine_id", "Sets this server's machine id.",
                           "Every server that writes needs its own. -1 means unset.",
                           &settings.machine_id, kDefaults.machine_id, Settings::kUnset, INT32_MAX,
-                          PGC_SUSET, 0, nullptr, nullptr, nullptr);
+                          PGC_SUSET, kFlags, nullptr, nullptr, nullptr);
   DefineCustomIntVariable("snowflake.max_lead",
                           "Sets how far an id's time may run ahead of the clock.",
                           "-1 means no limit.", &settings.max_lead_ms, kDefaults.max_lead_ms, -1,
-                          INT32_MAX, PGC_SIGHUP, GUC_UNIT_MS, nullptr, nullptr, nullptr);
+                          INT32_MAX, PGC_SIGHUP, kFlags | GUC_UNIT_MS, nullptr, nullptr, nullptr);
   DefineCustomIntVariable("snowflake.max_wait", "Sets the longest sleep for the clock.",
                           "An id that would have to wait longer is refused.", &settings.max_wait_ms,
-                          kDefaults.max_wait_ms, 0, INT32_MAX, PGC_SUSET, GUC_UNIT_MS, nullptr,
+                          kDefaults.max_wait_ms, 0, INT32_MAX, PGC_SUSET, kFlags | GUC_UNIT_MS, nullptr,
                           nullptr, nullptr);
   MarkGUCPrefixReserved("snowflake");
 }

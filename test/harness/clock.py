@@ -2,6 +2,7 @@
 
 import glob
 import time
+from datetime import datetime, timezone
 from pathlib import Path
 
 HOUR = 3600
@@ -17,9 +18,14 @@ class FakeClock:
         """Runs the clock this far from the real one."""
         self._write(f"{seconds:+.3f}")
 
-    def freeze(self, seconds_ahead: float = 0) -> None:
-        """Stops the clock on a whole second."""
-        self._write(time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(time.time() + seconds_ahead)))
+    def freeze(self) -> float:
+        """Stops the clock at the real time, which it returns."""
+        now = time.time()
+        self.freeze_at(now)
+        return now
+
+    def freeze_at(self, unix_seconds: float) -> None:
+        self._write(f"{datetime.fromtimestamp(unix_seconds, timezone.utc):%Y-%m-%d %H:%M:%S.%f}")
 
     def environment(self) -> dict[str, str]:
         libraries = glob.glob("/usr/lib*/**/faketime/libfaketime.so.1") + glob.glob(

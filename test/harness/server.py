@@ -80,7 +80,9 @@ class Server(Database):
     """Also stands for its database "postgres", as the superuser."""
 
     def __init__(self, bindir: Path, data: Path, fake_clock: bool) -> None:
-        super().__init__(bindir, data)
+        # Not in the data directory, where a base backup would copy the socket's lock file.
+        super().__init__(bindir, data.with_suffix(".socket"))
+        run("mkdir", self.host, cwd="/", **as_server_user())
         self.data = data
         self.log = data.with_suffix(".log")
         self.clock = FakeClock(data.with_suffix(".clock")) if fake_clock else None
@@ -91,7 +93,7 @@ class Server(Database):
 
     def configure(self, settings: Settings) -> None:
         """Takes effect at the next start."""
-        own = {"listen_addresses": "", "port": PORT, "unix_socket_directories": self.data}
+        own = {"listen_addresses": "", "port": PORT, "unix_socket_directories": self.host}
         with open(self.data / "postgresql.conf", "a") as file:
             file.writelines(f"{name} = '{value}'\n" for name, value in (own | {**settings}).items())
 

@@ -1,0 +1,151 @@
+"""Unusual servers, schemas and roles."""
+
+import pytest
+from psycopg import errors
+from support import NEW_ID, new_ids, rises
+
+SCHEMA = '"Id Tools"'
+
+# Calls every function that looks anything up while it runs.
+TOUR = f"""
+CREATE TABLE public.orders (id serial PRIMARY KEY, parent integer REFERENCES public.orders,
+    code pg_catalog.text UNIQUE DEFAULT {SCHEMA}.short_code_unused('public.orders', 'code'));
+CREATE SEQUENCE public.counter;
+SELECT {SCHEMA}.snowflake_convert('public.orders'), {SCHEMA}.short_code_create_key('k'),
+    {SCHEMA}.short_code_grant_key('k', 'keeper'), {SCHEMA}.snowflake_register_machine('m'),
+    {SCHEMA}.snowflake_retire_machine('m'), {SCHEMA}.counter_stripe('public.counter'),
+    {SCHEMA}.counter_block('public.counter'), {SCHEMA}.idempotency_grant('keeper'),
+    {SCHEMA}.idempotency_revoke('keeper'), {SCHEMA}.idempotency_purge() \\gset
+SELECT {SCHEMA}.idempotency_complete('s', 'k', token, '1')
+FROM {SCHEMA}.idempotency_claim('s', 'k') \\gset
+INSERT INTO public.orders DEFAULT VALUES;
+SELECT {SCHEMA}.snowflake_machine(id), {SCHEMA}.snowflake_between(id, '2024-01-01', 'infinity'),
+    {SCHEMA}.uuid7_between({SCHEMA}.uuid7(), '2024-01-01', 'infinity'),
+    {SCHEMA}.short_code_decode({SCHEMA}.short_code_encode(5, 'k'), 'k'), status, name
+FROM public.orders, {SCHEMA}.idempotency_status('s', 'k'), {SCHEMA}.snowflake_machines;
+"""
+
+# A twin that raises an error for each built-in operator and function over common types, and more
+# under the extension's own names with other argument types.
+LOOK_ALIKES = f"""
+SELECT format('CREATE FUNCTION {SCHEMA}.%I(%s) RETURNS boolean LANGUAGE plpgsql
+    AS $$BEGIN RAISE ''a look-alike was called''; END$$', name, arguments)
+FROM (
+    SELECT 'trap', format('%s, %s', a, b)
+    FROM unnest(:'types'::text[]) a, unnest(:'types'::text[]) b
+    UNION SELECT proname, oidvectortypes(proargtypes) FROM pg_proc WHERE proname IN
+        ('nextval', 'clock_timestamp', 'octet_length', 'quote_ident', 'gen_random_uuid', 'sha256')
+    UNION VALUES ('format', 'text, text, text, text'), ('unnest', 'text[]'),
+        ('aclexplode', 'aclitem[]'), ('snowflake_floor', 'timestamptz, text'),
+        ('uuid7_floor', 'text'), ('snowflake_describe', 'text'),
+        ('_snowflake_check_key', 'oid, text'), ('_snowflake_rising_sequence', 'oid')
+) AS twins (name, arguments) \\gexec
+SELECT format('CREATE OPERATOR {SCHEMA}.%s (LEFTARG = %s, RIGHTARG = %s, FUNCTION = {SCHEMA}.trap)',
+    operator, a, b)
+FROM unnest('{{=, <>, <, <=, >, >=, +, -}}'::text[]) operator,
+    unnest(:'types'::text[]) a, unnest(:'types'::text[]) b \\gexec
+"""
+TYPES = "{oid, regclass, regrole, name, text, int2, int4, int8, uuid, timestamptz, tid}"
+
+
+@pytest.fixture
+def keeper(cluster):
+    """A database's owner who is no superuser."""
+    server = cluster.start()
+    server.execute("CREATE ROLE keeper LOGIN", "CREATE DATABASE app OWNER keeper")
+    return server.other("app", "keeper")
+
+
+@pytest.mark.parametrize("search_path", ["''", f"{SCHEMA}, pg_catalog"])
+def test_any_schema_and_search_path_even_among_look_alikes(keeper, search_path):
+    keeper.psql(f"CREATE SCHEMA {SCHEMA};" + LOOK_ALIKES, types=TYPES)
+    keeper.execute(f"CREATE EXTENSION snowflake SCHEMA {SCHEMA}")
+    assert keeper.psql(f"SET search_path = {search_path};" + TOUR) == "7|t|t|5|done|m\n"
+
+
+def test_default_privileges_hand_out_no_secret(keeper):
+    admin = keeper.other(user="postgres")
+    admin.execute(
+        "CREATE ROLE app",
+        *(
+            f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO app, PUBLIC"
+            for kind in ["TABLES", "SEQUENCES", "FUNCTIONS"]
+        ),
+        "CREATE EXTENSION snowflake",
+    )
+    for statement in [
+        "TABLE short_code_keys",
+        "DELETE FROM snowflake_machines",
+        "SELECT nextval('snowflake_mark')",
+        "SELECT idempotency_grant('app')",
+    ]:
+        with pytest.raises(errors.InsufficientPrivilege):
+            admin.execute("SET ROLE app", statement)
+
+
+def test_a_role_with_no_grants_makes_ids_but_cannot_pick_the_machine_id(cluster):
+    server = cluster.start()
+    server.execute("CREATE ROLE guest LOGIN")
+    guest = server.other(user="guest")
+    tour = """SELECT snowflake_machine(snowflake_id()), machine_id FROM snowflake_status,
+              uuid7(), snowflake_code(), short_code_random(), snowflake_layouts LIMIT 1"""
+    assert guest.rows(tour) == [(7, 7)]
+
+    # Until the library is loaded, the server takes any value for a setting that it doesn't know.
+    with guest.connect() as session:
+        session.execute("SET snowflake.machine_id = 9")
+        assert session.rows(tour) == [(7, 7)]
+    with guest.connect(options="-c snowflake.machine_id=9") as session:
+        with pytest.raises(errors.ObjectNotInPrerequisiteState, match="is not set"):
+            session.execute(NEW_ID)
+
+
+def call_in_parallel(session, expression):
+    """Hidden in PL/pgSQL, the call loads the library only once the parallel plan is running."""
+    session.execute(
+        f"""CREATE TABLE t WITH (parallel_workers = 2) AS SELECT generate_series(1, 100000);
+            SET check_function_bodies = off;
+            CREATE FUNCTION hidden() RETURNS text LANGUAGE plpgsql PARALLEL SAFE
+                AS 'BEGIN RETURN {expression}; END';
+            SET parallel_setup_cost = 0"""
+    )
+    session.execute("SELECT max(hidden()) FROM t")
+
+
+def test_a_parallel_plan_refuses_to_make_ids(db):
+    with db.connect() as session, pytest.raises(errors.InvalidTransactionState, match="parallel"):
+        call_in_parallel(session, "snowflake_id()")
+
+
+def test_settings_survive_loading_the_library_in_a_parallel_plan(db):
+    warnings = []
+    with db.connect() as session:
+        session.add_notice_handler(lambda notice: warnings.append(notice.message_primary))
+        call_in_parallel(session, "uuid7()")
+        assert warnings == []
+        assert session.value("SELECT snowflake_machine(snowflake_id())") == 7
+
+
+@pytest.mark.parametrize("preload", ["", "snowflake"])
+def test_two_thousand_connections(cluster, preload):
+    server = cluster.start({"max_connections": 2000, "shared_preload_libraries": preload})
+    sessions = [server.connect() for _ in range(150)]
+    assert rises([session.value(NEW_ID) for session in sessions])
+    assert server.value("SELECT count(*) FROM snowflake_activity") == 150
+    for session in sessions:
+        session.close()
+
+
+@pytest.mark.parametrize("preload", ["", "snowflake"])
+def test_spare_shared_memory_is_gone(cluster, preload):
+    server = cluster.start({"max_connections": 500, "shared_preload_libraries": preload})
+    with pytest.raises(errors.OutOfMemory):
+        server.execute("SELECT pg_advisory_xact_lock(generate_series(1, 10000000))")
+    if preload:
+        assert rises(new_ids(server))
+        return
+    for _ in range(2):
+        with pytest.raises(errors.OutOfMemory) as info:
+            server.value(NEW_ID)
+        assert "shared_preload_libraries" in info.value.diag.message_hint
+    assert server.value("SELECT snowflake_machine(440406016)") == 1

@@ -1,0 +1,75 @@
+"""The manual's SQL runs, and gives what the manual says."""
+
+import re
+
+import pytest
+from support import NEW_ID, refusal
+
+from harness.clock import HOUR, TEN_YEARS
+from harness.manual import BLOCKS, PAGES, page_sql, snippet
+from harness.process import PROJECT, wait_until
+
+GIVES = re.compile(r"^.*-- gives (.*)$", re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page.name for page in PAGES if page_sql(page.name)])
+def test_a_page_runs_from_top_to_bottom(db, page):
+    script = page_sql(page)
+    output = db.psql(GIVES.sub(r"\\echo result:\n\g<0>", script))
+    assert re.findall(r"result:\n(.*)", output) == GIVES.findall(script)
+
+
+def test_the_first_example_works_when_pasted_whole(cluster):
+    server = cluster.initdb()
+    server.start()
+    assert server.psql(snippet("first-example")).endswith("|7|0\n")
+
+
+def test_setting_the_machine_id(cluster):
+    server = cluster.start(machine_id=None)
+    assert server.psql(snippet("set-machine-id") + "SELECT snowflake_machine_id();").endswith("7\n")
+
+
+def test_granting_idempotency_keys(db):
+    db.execute("CREATE ROLE app LOGIN")
+    db.psql(snippet("grant-idempotency"))
+    assert db.other(user="app").value("SELECT status FROM idempotency_claim('', 'k')") == "new"
+
+
+@pytest.mark.parametrize(
+    "before, after, remedy", [(0, -HOUR, snippet("allow-lead")), (TEN_YEARS, 0, snippet("reset"))]
+)
+def test_the_runbooks_remedies(server, before, after, remedy):
+    server.clock.shift(before)
+    server.execute(NEW_ID)
+    server.clock.shift(after)
+    with refusal():
+        server.execute(NEW_ID)
+    server.psql(remedy)
+    wait_until(lambda: server.value("SELECT clock_lead = '0' OR current_setting('snowflake.max_lead') = '-1' FROM snowflake_status"))
+    assert server.value(NEW_ID) > 0
+
+
+def test_the_reference_has_every_public_name(db):
+    names = db.rows(
+        """SELECT name FROM pg_depend, pg_identify_object_as_address(classid, objid, 0) AS o,
+               LATERAL (SELECT object_names[2]) AS n (name)
+           WHERE deptype = 'e' AND o.type IN ('function', 'view')
+               AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'snowflake')
+               AND name !~ '^(_|snowflake_layout_|snowflake_role_)'"""
+    )
+    reference = (PROJECT / "docs/reference.md").read_text()
+    assert len(names) > 40
+    assert [name for (name,) in names if not re.search(f"`{name}[(`]", reference)] == []
+
+
+def test_every_named_block_has_a_test():
+    tests = "".join(path.read_text() for path in PROJECT.glob("test/*/test_*.py"))
+    assert [b.name for b in BLOCKS if b.name and f'snippet("{b.name}")' not in tests] == []
+
+
+@pytest.mark.parametrize("page", [*PAGES, PROJECT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^):#]+)#?([^)]*)\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+        assert not anchor or anchor in [h.lower().replace(" ", "-") for h in headings], target

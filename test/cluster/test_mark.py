@@ -1,0 +1,132 @@
+"""The mark keeps ids rising when shared memory is lost and the clock has gone back."""
+
+import os
+import signal
+
+import pytest
+from psycopg import errors
+from support import NEW_ID, assert_stays_above, new_ids, refusal, rises
+
+from harness.clock import HOUR
+from harness.process import wait_until
+
+MANY_IDS = "SELECT max(snowflake_id()) FROM generate_series(1, 1000)"
+
+
+def crash_and_turn_back(server, *sessions):
+    server.kill()
+    for session in sessions:
+        session.close()
+    server.clock.shift(-HOUR)
+    server.start()
+
+
+def test_a_clean_restart(server):
+    highest = new_ids(server)[-1]
+    server.stop()
+    server.clock.shift(-HOUR)
+    server.start()
+    assert_stays_above(server, highest)
+
+
+def test_a_restart_on_a_sound_clock_only_waits(server):
+    before = new_ids(server)
+    server.kill()
+    server.start()
+    assert rises(before + new_ids(server))
+
+
+def test_kill_with_ids_in_an_open_transaction(server):
+    session = server.connect()
+    session.execute("BEGIN")
+    session.execute(MANY_IDS)
+    server.clock.shift(60)  # past the transaction's first reservation
+    highest = session.value(MANY_IDS)
+    crash_and_turn_back(server, session)
+    assert_stays_above(server, highest)
+
+
+def test_every_layout_stays_above_the_mark(server):
+    slow = "SELECT snowflake_id('epoch=2020-01-01 tick=1s time=32 machine=10 counter=12')"
+    before = server.value(slow)
+    crash_and_turn_back(server)
+    server.set("snowflake.max_lead", -1)
+    server.execute(NEW_ID)  # rewrites the mark before the other layout has seen it
+    assert server.value(slow) > before
+
+
+@pytest.mark.parametrize("preload", ["", "snowflake"])
+def test_a_crashed_backend(cluster, preload):
+    server = cluster.start({"shared_preload_libraries": preload}, fake_clock=True)
+    with server.connect() as session:
+        highest = session.value(MANY_IDS)
+        server.clock.shift(-HOUR)
+        os.kill(session.info.backend_pid, signal.SIGKILL)
+    wait_until(lambda: "reinitializing" in server.log.read_text() and server.accepts_connections())
+    assert_stays_above(server, highest)
+
+
+def test_promotion_of_a_standby_whose_clock_is_behind(cluster, server):
+    standby = cluster.standby(server)
+    standby.clock.shift(-HOUR)
+    session = server.connect()
+    session.execute("BEGIN")
+    highest = session.value(MANY_IDS)
+    server.wait_for_replay_on(standby)
+    with pytest.raises(errors.ReadOnlySqlTransaction):
+        standby.value(NEW_ID)
+    assert standby.value("SELECT clock_lead > '59 min' FROM snowflake_status")
+
+    server.kill()
+    session.close()
+    standby.promote()
+    assert_stays_above(standby, highest)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "DROP EXTENSION; BEGIN; CREATE EXTENSION; ID; ROLLBACK; CREATE EXTENSION; ID",
+        "DROP EXTENSION; BEGIN; SAVEPOINT s; CREATE EXTENSION; ID; ROLLBACK TO s;"
+        " CREATE EXTENSION; ID; COMMIT",
+        "ID; DROP EXTENSION; CREATE EXTENSION; ID",
+        "BEGIN; ID; DROP EXTENSION; CREATE EXTENSION; ID; COMMIT",
+        "BEGIN; DROP EXTENSION; CREATE EXTENSION; ID; ROLLBACK; ID",
+    ],
+)
+def test_a_replaced_mark_is_raised_anew(server, script):
+    server.clock.freeze()  # keeps all of it within the first reservation
+    ids = []
+    with server.connect() as session:
+        for statement in script.replace("EXTENSION", "EXTENSION snowflake").split("; "):
+            if statement == "ID":
+                ids.append(session.value(NEW_ID))
+            else:
+                session.execute(statement)
+    assert rises(ids)
+    crash_and_turn_back(server)
+    assert_stays_above(server, ids[-1])
+
+
+@pytest.mark.parametrize("copy_is_used", [False, True])
+def test_a_template_copy(server, copy_is_used):
+    ids = new_ids(server)
+    server.other("template1").execute("CREATE DATABASE copy TEMPLATE postgres")
+    copy = server.other("copy")
+    if copy_is_used:
+        server.clock.shift(60)
+        ids += new_ids(server) + new_ids(copy)
+    assert rises(ids)
+    crash_and_turn_back(server)
+    assert_stays_above(server, ids[-1], copy)
+
+
+def test_a_mark_restored_into_a_running_server_counts_at_once(server):
+    with server.connect() as session:
+        session.execute(NEW_ID)
+        # An hour ahead, and with this very server's nonce.
+        server.execute(
+            f"SELECT setval('snowflake_mark', last_value + {HOUR * 10**9}) FROM snowflake_mark"
+        )
+        with refusal():
+            session.execute(NEW_ID)

@@ -1,0 +1,86 @@
+"""Logical replication between two writers, and failover to a physical standby."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psycopg
+import pytest
+from support import assert_stays_above, at_once
+from workload import Workload
+
+from harness.clock import HOUR
+from harness.manual import snippet
+from harness.process import wait_until
+
+ORDERS = "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_id(), item text)"
+ORDER_IDS = "SELECT id FROM orders ORDER BY id"
+
+
+def writers(cluster):
+    return [cluster.start({"wal_level": "logical"}, machine_id=n) for n in [1, 2]]
+
+
+@pytest.mark.parametrize("way", ["row filter", "origin"])
+def test_two_writers_replicate_to_each_other_without_a_conflict(cluster, way):
+    one, two = writers(cluster)
+    publish, subscribe = snippet("publish"), snippet("subscribe")
+    if way == "origin":
+        if one.value("SELECT current_setting('server_version_num')::integer") < 160000:
+            pytest.skip("origin = none needs PostgreSQL 16")
+        publish = publish.split("WHERE")[0]
+        subscribe = subscribe.replace(";", " WITH (origin = none, copy_data = false);")
+    for machine_id, server in enumerate([one, two], 1):
+        server.execute(ORDERS)
+        server.psql(publish, machine_id=machine_id)
+    one.psql(subscribe, peer=two.dsn)
+    two.psql(subscribe, peer=one.dsn)
+
+    insert = "INSERT INTO orders (item) SELECT 'tea' FROM generate_series(1, 100)"
+    at_once([one, two], lambda session, _: [session.execute(insert) for _ in range(100)])
+    wait_until(lambda: all(s.value("SELECT count(*) FROM orders") == 20_000 for s in [one, two]))
+    assert one.rows(ORDER_IDS) == two.rows(ORDER_IDS)
+    assert "ERROR" not in one.log.read_text() + two.log.read_text()
+
+
+def test_for_all_tables_carries_the_extensions_rows_but_not_the_mark(cluster):
+    one, two = writers(cluster)
+    one.execute("CREATE PUBLICATION everything FOR ALL TABLES")
+    two.execute(f"CREATE SUBSCRIPTION s CONNECTION '{one.dsn}' PUBLICATION everything")
+    wait_until(lambda: two.value("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"))
+    one.execute(
+        "SELECT idempotency_grant('pg_monitor'), idempotency_grant('pg_signal_backend')",
+        "SELECT idempotency_revoke('pg_monitor')",
+        "SELECT snowflake_id(), short_code_create_key('k'), snowflake_register_machine('m')",
+        "SELECT idempotency_complete('s', 'k', token, '1') FROM idempotency_claim('s', 'k')",
+    )
+    wait_until(lambda: two.value("SELECT status FROM idempotency_status('s', 'k')") == "done")
+    for query in ["TABLE short_code_keys", "TABLE snowflake_machines", "TABLE idempotency_roles"]:
+        assert len(two.rows(query)) == 1 and two.rows(query) == one.rows(query)
+    assert two.value("SELECT reserved_until FROM snowflake_status") is None
+
+
+def test_failover_under_load_to_a_synchronous_standby(cluster, server):
+    workload = Workload(server)
+    standby = cluster.standby(server)
+    standby.clock.shift(-HOUR)
+    server.set("synchronous_standby_names", "*")
+    wait_until(lambda: server.value("SELECT max(sync_state) FROM pg_stat_replication") == "sync")
+    acknowledged = []
+
+    def write():
+        with suppress(psycopg.OperationalError), server.connect() as session:
+            for _ in range(1_000_000):
+                acknowledged.append(session.value("INSERT INTO orders DEFAULT VALUES RETURNING id"))
+
+    with ThreadPoolExecutor() as pool:
+        running = [pool.submit(write) for _ in range(4)]
+        # Long enough for the mark to be raised under load.
+        wait_until(lambda: acknowledged and acknowledged[-1] - acknowledged[0] > 1500 << 22)
+        server.kill()
+        for writer in running:
+            writer.result()
+
+    standby.promote()
+    assert {(id,) for id in acknowledged} <= set(standby.rows(ORDER_IDS))
+    assert_stays_above(standby, max(acknowledged))
+    workload.assert_whole(standby, standby)

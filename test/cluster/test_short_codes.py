@@ -1,0 +1,94 @@
+import hashlib
+import string
+
+import pytest
+from support import ISOLATION_LEVELS, at_once
+
+DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase
+LOCKS = "SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid()"
+
+
+def create_links(db, length):
+    db.execute(
+        f"""CREATE TABLE links (
+            code text PRIMARY KEY DEFAULT short_code_unused('links', 'code', {length}), n integer)"""
+    )
+
+
+@pytest.mark.parametrize("isolation", ISOLATION_LEVELS)
+@pytest.mark.parametrize("rows_a_statement", [1, 173])
+def test_four_connections_fill_nine_tenths_of_a_space(db, isolation, rows_a_statement):
+    create_links(db, 2)
+
+    def fill(session, _):
+        for _ in range(5):
+            session.execute(f"BEGIN ISOLATION LEVEL {isolation}")
+            for _ in range(173 // rows_a_statement):
+                session.execute(f"INSERT INTO links (n) SELECT generate_series(1, {rows_a_statement})")
+            session.execute("COMMIT")
+
+    at_once([db] * 4, fill)
+    assert db.value("SELECT count(*) FROM links") == 3460 >= 0.9 * 62**2
+
+
+def test_a_code_is_held_from_its_draw_until_its_row_is_stored(db):
+    create_links(db, 1)
+    with db.connect() as slow:
+        slow.execute("BEGIN")
+        drawn = slow.value("SELECT short_code_unused('links', 'code', 1)")
+        others = db.rows("INSERT INTO links (n) SELECT generate_series(1, 61) RETURNING code")
+    assert {code for (code,) in others} == set(DIGITS) - {drawn}
+
+
+def test_rows_that_others_are_updating_count_as_taken(db):
+    create_links(db, 1)
+    db.execute("CREATE INDEX ON links (n)", "INSERT INTO links (n) SELECT generate_series(1, 61)")
+    (free,) = set(DIGITS) - {code for (code,) in db.rows("SELECT code FROM links")}
+
+    def work(session, number):
+        query = "UPDATE links SET n = n + 1" if number else "SELECT short_code_unused('links', 'code', 1)"
+        results = [session.execute(query) for _ in range(500)]
+        return number or {result.fetchone()[0] for result in results}
+
+    assert at_once([db] * 2, work)[0] == {free}
+
+
+def test_large_loads_hold_few_locks(db):
+    create_links(db, 4)
+    with db.connect() as session, session.transaction():
+        session.execute("INSERT INTO links (n) SELECT generate_series(1, 100000)")
+        with session.cursor().copy("COPY links (n) FROM STDIN") as copy:
+            copy.write("1\n" * 100_000)
+        session.execute(
+            """DO $$ BEGIN FOR i IN 1..1000 LOOP
+                BEGIN INSERT INTO links DEFAULT VALUES; PERFORM 1 / (i % 2);
+                EXCEPTION WHEN division_by_zero THEN END;
+            END LOOP; END $$"""
+        )
+        assert session.value("SELECT count(*) FROM links") == 200_500
+        assert session.value(LOCKS) < 20
+
+
+@pytest.mark.parametrize("encoding", ["UTF8", "LATIN1"])
+def test_a_hash_is_that_of_the_utf8_text(db, encoding):
+    name = f"{db.name}_{encoding.lower()}"
+    db.execute(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
+    with db.other(name).connect() as session:
+        session.execute("CREATE EXTENSION snowflake")
+        for length in range(1, 23):
+            value = "café" * (length - 1) ** 3
+            number = int(hashlib.sha256(value.encode()).hexdigest(), 16)
+            code = "".join(DIGITS[number // 62**place % 62] for place in reversed(range(length)))
+            assert session.value("SELECT short_code_hash(%s, %s)", value, length) == code
+
+
+def test_keyed_codes_decode_in_parallel_workers_and_on_a_standby(cluster):
+    server = cluster.start({"parallel_setup_cost": 0, "parallel_leader_participation": "off"})
+    server.execute(
+        "SELECT short_code_create_key('k')",
+        """CREATE TABLE codes WITH (parallel_workers = 2) AS
+           SELECT n, short_code_encode(n, 'k') AS code FROM generate_series(1, 50000) AS n""",
+    )
+    query = "SELECT count(*) FROM codes WHERE short_code_decode(code, 'k') = n"
+    assert "Workers Launched: 2" in server.psql(f"EXPLAIN ANALYZE {query}")
+    assert server.value(query) == cluster.standby(server).value(query) == 50_000

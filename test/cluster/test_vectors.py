@@ -1,0 +1,64 @@
+"""Values published by others. They are not part of the project, so these tests need them supplied."""
+
+import csv
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+from psycopg import errors
+
+FOLDER = os.environ.get("SNOWFLAKE_VECTORS")
+pytestmark = pytest.mark.skipif(not FOLDER, reason="SNOWFLAKE_VECTORS names no folder")
+
+
+def vectors(name):
+    with open(Path(FOLDER) / name, newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    assert rows
+    return rows
+
+
+@pytest.fixture
+def session(db):
+    with db.connect() as session:
+        yield session
+
+
+def test_snowflake_ids(session):
+    for row in vectors("snowflake_ids.tsv"):
+        query = """
+            SELECT extract(epoch FROM created_at) * 1000, machine_id, counter,
+                snowflake_compose(created_at, machine_id, counter, %s)
+            FROM snowflake_decode(%s, %s)"""
+        expected = tuple(int(row[field]) for field in ["unix_ms", "machine_id", "counter", "id"])
+        assert session.row(query, row["layout"], row["id"], row["layout"]) == expected, row
+
+
+def test_uuids(session):
+    for row in vectors("uuids.tsv"):
+        found = session.value("SELECT extract(epoch FROM uuid7_time(%s)) * 1000", row["uuid"])
+        assert found == (int(row["v7_unix_ms"]) if row["v7_unix_ms"] else None), row
+
+
+def test_base62(session):
+    for row in vectors("base62.tsv"):
+        number, code, alphabet = int(row["number"]), row["code"], row["alphabet"]
+        zero = session.value("SELECT base62_encode(0, 0, %s)", alphabet)
+        for bits, suffix, value in [(63, "", lambda n: n), (128, "_uuid", lambda n: uuid.UUID(int=n))]:
+            decode = f"SELECT base62_decode{suffix}(%s, %s)"
+            if number >= 2**bits:
+                with pytest.raises(errors.NumericValueOutOfRange):
+                    session.value(decode, code, alphabet)
+                continue
+            assert session.value(decode, code, alphabet) == value(number), row
+            encode = f"SELECT base62_encode{suffix}(%s, alphabet => %s)"
+            assert session.value(encode, value(number), alphabet).lstrip(zero) == code.lstrip(zero)
+
+
+def test_short_codes(session):
+    for n, row in enumerate(vectors("short_codes.tsv")):
+        key, secret = f"key{n}", bytes.fromhex(row["secret"])
+        session.value("SELECT short_code_create_key(%s, %s, %s)", key, row["length"], secret)
+        assert session.value("SELECT short_code_encode(%s, %s)", row["number"], key) == row["code"]
+        assert session.value("SELECT short_code_decode(%s, %s)", row["code"], key) == int(row["number"])

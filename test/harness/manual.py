@@ -1,0 +1,39 @@
+"""The code blocks of the manual, so that tests run what readers read."""
+
+import re
+from dataclasses import dataclass
+
+from .process import PROJECT
+
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+
+
+@dataclass(frozen=True)
+class Block:
+    page: str
+    language: str
+    name: str  # from "name=..." after the language; a named block needs a test of its own
+    code: str
+
+
+BLOCKS = [
+    Block(page.name, language, name, code)
+    for page in PAGES
+    for language, name, code in re.findall(
+        r"^```(\w+)(?: name=(\S+))?\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL
+    )
+]
+
+
+def snippet(name: str) -> str:
+    (code,) = [block.code for block in BLOCKS if block.name == name]
+    return code
+
+
+def page_sql(page: str) -> str:
+    """The page's SQL that runs from top to bottom on one server."""
+    return "\n".join(b.code for b in BLOCKS if (b.page, b.language, b.name) == (page, "sql", ""))
+
+
+def example(name: str) -> str:
+    return (PROJECT / "examples" / name).read_text()
