@@ -18,7 +18,6 @@ PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
 PG_CXXFLAGS = -std=c++20 -fno-exceptions -fno-rtti -fno-plt -fvisibility=hidden \
 	-Wextra -Wshadow -Wconversion $(WERROR)
 SHLIB_LINK = -lstdc++ -lcrypto -lm
-EXTRA_CLEAN = build
 
 # PGXS would compile JIT bitcode without the flags above, and nothing here gains from inlining.
 override with_llvm = no
@@ -31,10 +30,6 @@ include $(PGXS)
 $(DATA_built): $(PARTS:%=sql/install/%.sql)
 	cat $^ > $@
 
-.PHONY: bench faults deb
-bench faults deb:
-	PG_CONFIG='$(PG_CONFIG)' scripts/$@
-
-.PHONY: dist
-dist:
-	scripts/dist
+.PHONY: bench faults dist deb
+bench faults dist deb:
+	scripts/$@

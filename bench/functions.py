@@ -38,7 +38,9 @@ def capacity(server: Server) -> Iterator[Comparison]:
         trial = query_trial(session, calls("snowflake_id()", 2 * ROWS), 2 * ROWS)
         cost = medians({"ours": trial}, 5)["ours"]
     limit = 1e9 / 4_096_000
-    yield Comparison("snowflake_id(), max_lead = 0", cost, "the layout's limit", limit, "ns", 1 / 0.97)
+    yield Comparison(
+        "snowflake_id(), max_lead = 0", cost, "the layout's limit", limit, "ns", 1 / 0.97
+    )
 
 
 def memory(server: Server) -> Iterator[Comparison]:

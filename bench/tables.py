@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from harness.process import run
 from harness.server import Server, Session
-from measure import Comparison, Trial, medians, nanoseconds, query_trial
+from measure import Comparison, Trial, calls, medians, nanoseconds, query_trial
 
 SERIAL, OURS = "bigserial", "snowflake_id()"
 KEYS = {
@@ -89,7 +89,7 @@ def claims(server: Server) -> Iterator[Comparison]:
             "CHECKPOINT",
         )
         session = database.connect()
-        query = f"SELECT count(idempotency_claim('bench', uuid4()::text)) FROM generate_series(1, {batch})"
+        query = calls("idempotency_claim('bench', uuid4()::text)", batch)
 
         def claim() -> float:
             with session.transaction(force_rollback=True):
@@ -98,4 +98,6 @@ def claims(server: Server) -> Iterator[Comparison]:
         return claim
 
     cost = medians({"few": trial(100_000), "many": trial(1_000_000)}, 11)
-    yield Comparison("claim, 1,000,000 keys stored", cost["many"], "100,000 keys", cost["few"], "µs")
+    yield Comparison(
+        "claim, 1,000,000 keys stored", cost["many"], "100,000 keys", cost["few"], "µs"
+    )

@@ -71,9 +71,14 @@ need_postgres() {
   export PG_CONFIG
 }
 
-# Sets python to an interpreter that sees the system's packages.
+# need_python PACKAGE...: also sets python to an interpreter that sees the system's packages.
 need_python() {
-  need python3 python3-psycopg "$@"
+  need python3 "$@"
   python=${PYTHON:-/usr/bin/python3}
   command -v "$python" >/dev/null || python=python3
 }
+
+extension_version() { sed -n "s/^default_version = '\(.*\)'/\1/p" snowflake.control; }
+
+# Debian's npm conflicts with a Node.js from elsewhere, so any that is there will do.
+need_node() { command -v npm >/dev/null || need nodejs npm; }

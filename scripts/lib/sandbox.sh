@@ -38,7 +38,7 @@ copy_postgres() {
   local part source
   destdir=$(mktemp -d "$sandbox/install.XXXXXX")
   chmod 755 "$destdir"
-  for part in bindir pkglibdir sharedir; do
+  for part in bindir pkglibdir sharedir includedir-server; do
     source=$("$PG_CONFIG" "--$part")
     mkdir -p "$destdir$source"
     # Where the programs are in /usr/bin, take only PostgreSQL's.
@@ -57,9 +57,8 @@ copy_postgres() {
 build_extension() {
   say "Building for $("$PG_CONFIG" --version)"
   builddir=$(mktemp -d "$sandbox/build.XXXXXX")
-  tar --exclude='*.o' --exclude='snowflake--*[0-9].sql' -cf - \
+  tar --exclude='*.o' --exclude="snowflake--$(extension_version).sql" -cf - \
     Makefile snowflake.control src sql expected | tar -C "$builddir" -xf -
-  find sql -name 'snowflake--*--*.sql' -exec cp {} "$builddir/sql" \;
   make -s -C "$builddir" -j "$(nproc)" install DESTDIR="$1"
 }
 
@@ -90,6 +89,14 @@ unix_socket_directories = '$data'
 CONF
   as_server_user "$bindir/pg_ctl" start -s -D "$data" -l "$data/server.log"
   export PGHOST=$data PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
+}
+
+# Puts the client tests' packages in the sandbox, with any options for npm, and sets NODE_PATH.
+install_node_packages() {
+  mkdir "$sandbox/node"
+  cp test/clients/package.json "$sandbox/node"
+  npm install --prefix "$sandbox/node" --no-audit --no-fund --loglevel=error "$@"
+  export NODE_PATH=$sandbox/node/node_modules
 }
 
 run_psql() { "$bindir/psql" -X -q -v ON_ERROR_STOP=1 -P pager=off "$@"; }

@@ -11,7 +11,8 @@ namespace snowflake {
 
 void define_settings() {
   constexpr Settings kDefaults;
-  // Without this, a library that is first loaded during a parallel plan loses its configured values.
+  // Without this, a library that is first loaded during a parallel plan loses its configured
+  // values.
   constexpr int kFlags = GUC_ALLOW_IN_PARALLEL;
   DefineCustomIntVariable("snowflake.machine_id", "Sets this server's machine id.",
                           "Every server that writes needs its own. -1 means unset.",
@@ -23,8 +24,8 @@ void define_settings() {
                           INT32_MAX, PGC_SIGHUP, kFlags | GUC_UNIT_MS, nullptr, nullptr, nullptr);
   DefineCustomIntVariable("snowflake.max_wait", "Sets the longest sleep for the clock.",
                           "An id that would have to wait longer is refused.", &settings.max_wait_ms,
-                          kDefaults.max_wait_ms, 0, INT32_MAX, PGC_SUSET, kFlags | GUC_UNIT_MS, nullptr,
-                          nullptr, nullptr);
+                          kDefaults.max_wait_ms, 0, INT32_MAX, PGC_SUSET, kFlags | GUC_UNIT_MS,
+                          nullptr, nullptr, nullptr);
   MarkGUCPrefixReserved("snowflake");
 }
 

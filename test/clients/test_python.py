@@ -30,7 +30,9 @@ def test_psycopg_inserts_in_bulk(connection):
     with cursor.copy("COPY orders (item) FROM STDIN (FORMAT binary)") as copy:
         for _ in range(1000):
             copy.write_row(["jam"])
-    assert connection.column("SELECT item FROM orders ORDER BY id") == ["tea"] * 1000 + ["jam"] * 1000
+    assert (
+        connection.column("SELECT item FROM orders ORDER BY id") == ["tea"] * 1000 + ["jam"] * 1000
+    )
 
 
 def test_psycopg_passes_binary_parameters(connection):
@@ -50,7 +52,10 @@ def test_layouts_pass_through_binary_copy(connection):
     with connection.cursor().copy("COPY layouts FROM STDIN (FORMAT binary)") as copy:
         copy.write_row(["JS"])
         copy.write_row([custom])
-    assert connection.execute("TABLE layouts", binary=True).fetchall() == [(b"js",), (custom.encode(),)]
+    assert connection.execute("TABLE layouts", binary=True).fetchall() == [
+        (b"js",),
+        (custom.encode(),),
+    ]
 
 
 def test_sqlalchemy_inserts_singly_and_in_bulk(db):

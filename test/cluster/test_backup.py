@@ -64,10 +64,13 @@ def test_the_owner_can_dump_what_a_superuser_restored(cluster, source):
 
 
 def test_keys_and_grants_follow_roles_by_name_and_outlive_missing_ones(cluster, source):
-    cluster.servers[0].execute("CREATE ROLE present LOGIN", "CREATE ROLE absent", "CREATE ROLE gone")
+    cluster.servers[0].execute(
+        "CREATE ROLE present LOGIN", "CREATE ROLE absent", "CREATE ROLE gone"
+    )
     for role in ["present", "absent", "gone"]:
         source.execute(
-            f"SELECT short_code_create_key('{role}', used_by => '{role}'), idempotency_grant('{role}')"
+            f"SELECT short_code_create_key('{role}', used_by => '{role}')",
+            f"SELECT idempotency_grant('{role}')",
         )
     cluster.servers[0].execute("DROP ROLE gone")
 
@@ -87,7 +90,9 @@ def test_keys_and_grants_follow_roles_by_name_and_outlive_missing_ones(cluster, 
 
 def test_point_in_time_recovery(cluster):
     archive = cluster.directory
-    server = cluster.start({"archive_mode": "on", "archive_command": f"cp %p {archive}"}, fake_clock=True)
+    server = cluster.start(
+        {"archive_mode": "on", "archive_command": f"cp %p {archive}"}, fake_clock=True
+    )
     recovered = cluster.base_backup(server)
     workload = Workload(server)
     server.execute("SELECT pg_create_restore_point('chosen')")

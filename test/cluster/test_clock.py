@@ -74,7 +74,9 @@ def test_a_wait_holds_no_lock_and_can_be_cancelled(server, cause):
         waiter = pool.submit(session.value, NEW_ID)
         wait_until(lambda: is_waiting(server, session))
 
-        locks = server.rows("SELECT locktype FROM pg_locks WHERE pid = %s", session.info.backend_pid)
+        locks = server.rows(
+            "SELECT locktype FROM pg_locks WHERE pid = %s", session.info.backend_pid
+        )
         assert locks == [("virtualxid",)]
         assert server.value("SELECT snowflake_id('twitter')") > 0
 
@@ -158,4 +160,6 @@ def test_a_clock_beyond_the_marks_range_is_an_error_that_reset_mends(server):
         server.value("SELECT snowflake_id('mastodon', 0)")
     server.clock.shift(0)
     server.execute("SELECT snowflake_reset()")
-    assert server.value("SELECT snowflake_time(snowflake_id('mastodon', 0), 'mastodon') < now() + '1 min'")
+    assert server.value(
+        "SELECT snowflake_time(snowflake_id('mastodon', 0), 'mastodon') < now() + '1 min'"
+    )

@@ -1,4 +1,4 @@
-"""Writers record every id while the server is killed, restarted, failed over and its clock stepped."""
+"""Writers record every id while the server crashes, restarts, fails over and its clock steps."""
 
 import random
 import shutil
@@ -82,7 +82,9 @@ class Site:
     def switchover(self, back):
         """A clean shutdown sends all WAL, so the standby keeps the machine id."""
         standby = self.cluster.standby(self.server)
-        wait_until(lambda: self.server.rows("SELECT 1 FROM pg_stat_replication WHERE state = 'streaming'"))
+        wait_until(
+            lambda: self.server.rows("SELECT 1 FROM pg_stat_replication WHERE state = 'streaming'")
+        )
         self.server.stop()
         self.take_over(standby, back)
 
@@ -138,7 +140,8 @@ def test_no_id_repeats_or_steps_down(cluster, pytestconfig):
 
     repeats = sum(len(ids) - len(set(ids)) for ids in ledger.ids.values())
     print(
-        f"\nseed {seed}: {dict(Counter(fault.__name__ for fault in faults))}, {ledger.count():,} ids,"
-        f" {ledger.refusals:,} refusals, {repeats} repeats, {ledger.steps_down} steps down"
+        f"\nseed {seed}: {dict(Counter(fault.__name__ for fault in faults))},",
+        f"{ledger.count():,} ids, {ledger.refusals:,} refusals,",
+        f"{repeats} repeats, {ledger.steps_down} steps down",
     )
     assert (repeats, ledger.steps_down) == (0, 0)

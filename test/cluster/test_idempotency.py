@@ -14,7 +14,9 @@ STATUS = "SELECT status FROM idempotency_status('s', 'k')"
 
 
 def claim(session, request="1", key="k", lease="1 min", ttl="1 day"):
-    return session.row("SELECT * FROM idempotency_claim('s', %s, %s, %s, %s)", key, request, ttl, lease)
+    return session.row(
+        "SELECT * FROM idempotency_claim('s', %s, %s, %s, %s)", key, request, ttl, lease
+    )
 
 
 def complete(session, token, key="k"):

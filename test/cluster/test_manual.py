@@ -7,7 +7,7 @@ from support import NEW_ID, refusal
 
 from harness.clock import HOUR, TEN_YEARS
 from harness.manual import BLOCKS, PAGES, page_sql, snippet
-from harness.process import PROJECT, wait_until
+from harness.process import PROJECT
 
 GIVES = re.compile(r"^.*-- gives (.*)$", re.MULTILINE)
 
@@ -46,7 +46,7 @@ def test_the_runbooks_remedies(server, before, after, remedy):
     with refusal():
         server.execute(NEW_ID)
     server.psql(remedy)
-    wait_until(lambda: server.value("SELECT clock_lead = '0' OR current_setting('snowflake.max_lead') = '-1' FROM snowflake_status"))
+    server.reload()
     assert server.value(NEW_ID) > 0
 
 

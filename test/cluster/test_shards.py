@@ -52,7 +52,9 @@ def test_shards_write_at_once_and_a_fourth_joins_alone(cluster, coordinator, sha
     shards.append(fourth)
     add_rows(shards)
 
-    counts = "SELECT count(*), count(DISTINCT id), count(DISTINCT snowflake_machine(id)) FROM orders"
+    counts = (
+        "SELECT count(*), count(DISTINCT id), count(DISTINCT snowflake_machine(id)) FROM orders"
+    )
     assert coordinator.rows(counts) == [(140_000, 140_000, 4)]
     codes = gather(shards, "SELECT code FROM links")
     assert len(set(codes)) == len(codes) == 14_000

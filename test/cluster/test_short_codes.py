@@ -11,7 +11,7 @@ LOCKS = "SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid()"
 def create_links(db, length):
     db.execute(
         f"""CREATE TABLE links (
-            code text PRIMARY KEY DEFAULT short_code_unused('links', 'code', {length}), n integer)"""
+            code text PRIMARY KEY DEFAULT short_code_unused('links', 'code', {length}), n int)"""
     )
 
 
@@ -24,7 +24,9 @@ def test_four_connections_fill_nine_tenths_of_a_space(db, isolation, rows_a_stat
         for _ in range(5):
             session.execute(f"BEGIN ISOLATION LEVEL {isolation}")
             for _ in range(173 // rows_a_statement):
-                session.execute(f"INSERT INTO links (n) SELECT generate_series(1, {rows_a_statement})")
+                session.execute(
+                    f"INSERT INTO links (n) SELECT generate_series(1, {rows_a_statement})"
+                )
             session.execute("COMMIT")
 
     at_once([db] * 4, fill)
@@ -46,7 +48,11 @@ def test_rows_that_others_are_updating_count_as_taken(db):
     (free,) = set(DIGITS) - {code for (code,) in db.rows("SELECT code FROM links")}
 
     def work(session, number):
-        query = "UPDATE links SET n = n + 1" if number else "SELECT short_code_unused('links', 'code', 1)"
+        query = (
+            "UPDATE links SET n = n + 1"
+            if number
+            else "SELECT short_code_unused('links', 'code', 1)"
+        )
         results = [session.execute(query) for _ in range(500)]
         return number or {result.fetchone()[0] for result in results}
 

@@ -48,4 +48,6 @@ def test_clicks_do_not_queue_on_the_link(db):
             for _ in range(3):
                 assert quick.value("SELECT shortener.visit(%s)", code) == URL
     db.execute("CALL shortener.fold_clicks()")
-    assert db.rows("TABLE shortener.clicks") == db.rows("TABLE shortener.click_counts") == [(code, 4)]
+    assert (
+        db.rows("TABLE shortener.clicks") == db.rows("TABLE shortener.click_counts") == [(code, 4)]
+    )

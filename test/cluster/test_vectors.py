@@ -1,4 +1,4 @@
-"""Values published by others. They are not part of the project, so these tests need them supplied."""
+"""Values published by others. They are not part of the project, and must be supplied."""
 
 import csv
 import os
@@ -45,7 +45,10 @@ def test_base62(session):
     for row in vectors("base62.tsv"):
         number, code, alphabet = int(row["number"]), row["code"], row["alphabet"]
         zero = session.value("SELECT base62_encode(0, 0, %s)", alphabet)
-        for bits, suffix, value in [(63, "", lambda n: n), (128, "_uuid", lambda n: uuid.UUID(int=n))]:
+        for bits, suffix, value in [
+            (63, "", lambda n: n),
+            (128, "_uuid", lambda n: uuid.UUID(int=n)),
+        ]:
             decode = f"SELECT base62_decode{suffix}(%s, %s)"
             if number >= 2**bits:
                 with pytest.raises(errors.NumericValueOutOfRange):
@@ -61,4 +64,6 @@ def test_short_codes(session):
         key, secret = f"key{n}", bytes.fromhex(row["secret"])
         session.value("SELECT short_code_create_key(%s, %s, %s)", key, row["length"], secret)
         assert session.value("SELECT short_code_encode(%s, %s)", row["number"], key) == row["code"]
-        assert session.value("SELECT short_code_decode(%s, %s)", row["code"], key) == int(row["number"])
+        assert session.value("SELECT short_code_decode(%s, %s)", row["code"], key) == int(
+            row["number"]
+        )

@@ -26,7 +26,8 @@ INSERT INTO links SELECT FROM generate_series(1, 1000);
 
 SELECT snowflake_register_machine('north'), snowflake_register_machine('south');
 SELECT snowflake_retire_machine('north'), idempotency_grant('pg_monitor');
-SELECT idempotency_complete('s', 'done', token, '{"ok": true}') FROM idempotency_claim('s', 'done', '1');
+SELECT idempotency_complete('s', 'done', token, '{"ok": true}')
+FROM idempotency_claim('s', 'done', '1');
 SELECT idempotency_claim('s', 'leased', lease => '1 day');
 """
 

@@ -101,9 +101,13 @@ class Server(Database):
         """Changes a setting on the running server; new sessions have it on return."""
         with self.connect() as session:
             session.execute("LOAD 'snowflake'")
-            loaded = session.value("SELECT pg_conf_load_time()")
             statement = sql.SQL("ALTER SYSTEM SET {} = {}")
             session.execute(statement.format(sql.Identifier(name), sql.Literal(str(value))))
+        self.reload()
+
+    def reload(self) -> None:
+        with self.connect() as session:
+            loaded = session.value("SELECT pg_conf_load_time()")
             session.execute("SELECT pg_reload_conf()")
             wait_until(lambda: session.value("SELECT pg_conf_load_time()") != loaded)
 

@@ -1,0 +1,26 @@
+name: CI
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    runs-on: ubuntu-24.04
+    container:
+      image: debian:12
+      # The tests kill servers, whose orphans need reaping.
+      options: --init --shm-size=1g
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        stage: [lint, packages, system, "16", "17", "18"]
+    steps:
+      - run: apt-get update -qq && apt-get install -y -qq bzip2 ca-certificates git
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory '*'
+      - if: startsWith(matrix.stage, '1')
+        uses: mamba-org/setup-micromamba@v2
+      - run: .ci/run ${{ matrix.stage }}
