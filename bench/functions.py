@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness.server import Server
+from harness.server import Server, Session
 from measure import Comparison, Trial, calls, medians, nanoseconds, query_trial
 
 ROWS = 2_000_000
@@ -21,8 +21,8 @@ def ids(server: Server) -> Iterator[Comparison]:
         cost = medians({f: query_trial(one, calls(f, ROWS), ROWS) for f in alone}, ROUNDS)
 
         def together(expression: str) -> Trial:
-            def both() -> object:
-                return list(pool.map(lambda s: s.execute(calls(expression, ROWS // 2)), [one, two]))
+            def both() -> None:
+                list(pool.map(Session.value, [one, two], [calls(expression, ROWS // 2)] * 2))
 
             return lambda: nanoseconds(both) / ROWS
 

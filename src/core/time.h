@@ -26,6 +26,7 @@ struct Tick {
   int64_t count;
 
   [[nodiscard]] constexpr Tick next() const { return {count + 1}; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that <=> compares with
   constexpr auto operator<=>(const Tick&) const = default;
 };
 
