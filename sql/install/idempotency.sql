@@ -47,8 +47,7 @@ CREATE FUNCTION idempotency_purge(batch integer DEFAULT 10000) RETURNS bigint
 COMMENT ON FUNCTION idempotency_purge(integer) IS 'deletes expired keys, and returns how many';
 
 CREATE FUNCTION idempotency_grant(role regrole) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
-    SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     INSERT INTO @extschema@.idempotency_roles
     SELECT $1 WHERE NOT EXISTS (SELECT FROM @extschema@.idempotency_roles r WHERE r.role = $1::oid)
@@ -56,8 +55,7 @@ $$;
 COMMENT ON FUNCTION idempotency_grant(regrole) IS 'lets a role''s members use idempotency keys';
 
 CREATE FUNCTION idempotency_revoke(role regrole) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
-    SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     DELETE FROM @extschema@.idempotency_roles r WHERE r.role = $1::oid
 $$;

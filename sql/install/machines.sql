@@ -15,8 +15,7 @@ COMMENT ON VIEW snowflake_machines IS 'the machine ids that this database has ha
 
 CREATE FUNCTION snowflake_register_machine(name text, layout snowflake_layout DEFAULT 'default')
     RETURNS integer
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
-    SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     wanted text COLLATE "C" := name;
@@ -73,8 +72,7 @@ COMMENT ON FUNCTION snowflake_register_machine(text, snowflake_layout) IS
     'a machine id that no other name holds in this database';
 
 CREATE FUNCTION snowflake_retire_machine(name text) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
-    SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     UPDATE @extschema@.snowflake_machine_registry AS r

@@ -51,8 +51,7 @@ COMMENT ON FUNCTION short_code_create_key(text, integer, bytea, regrole) IS
     'stores a secret for keyed short codes';
 
 CREATE FUNCTION short_code_grant_key(name text, used_by regrole) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
-    SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     UPDATE @extschema@.short_code_keys AS stored SET used_by = short_code_grant_key.used_by

@@ -78,8 +78,9 @@ int64_t next_token(const IdempotencyState& state, TimestampTz now) {
   return state.record ? std::max(from_clock, state.record->token + 1) : from_clock;
 }
 
-void complete(IdempotencyStore& store, IdempotencyKey key, std::optional<IdempotencyRecord> record,
+void complete(IdempotencyStore& store, IdempotencyKey key, const IdempotencyState& state,
               int64_t token, std::optional<Datum> response) {
+  std::optional<IdempotencyRecord> record = state.record;
   if (!record || record->token != token) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("token %lld does not hold idempotency key \"%s\" in scope \"%s\"",
@@ -90,7 +91,7 @@ void complete(IdempotencyStore& store, IdempotencyKey key, std::optional<Idempot
   if (!record->is_done()) {
     record->leased_until.reset();
     record->response = response;
-    store.write(key, *record);
+    store.write(key, state, *record);
   } else if (!same_json(record->response, response)) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("idempotency key \"%s\" in scope \"%s\" already has another response",
@@ -122,7 +123,7 @@ SQL_FUNCTION(snowflake_idempotency_claim) {
     } else if (is_held(state, now)) {
       status = "in_progress";
     } else {
-      store.write(key, claim);
+      store.write(key, state, claim);
       token = Int64GetDatum(claim.token);
     }
   });
@@ -141,7 +142,7 @@ SQL_FUNCTION(snowflake_idempotency_complete) {
   for (TransactionId writer = InvalidTransactionId;;) {
     store.inspect(key, AccessExclusiveLock, [&](const IdempotencyState& state) {
       writer = state.writer;
-      if (!state.is_busy()) complete(store, key, state.record, token, nullable_arg(fcinfo, 3));
+      if (!state.is_busy()) complete(store, key, state, token, nullable_arg(fcinfo, 3));
     });
     if (!TransactionIdIsValid(writer)) break;
     XactLockTableWait(writer, nullptr, nullptr, XLTW_None);
@@ -173,9 +174,9 @@ SQL_FUNCTION(snowflake_idempotency_status) {
 
 SQL_FUNCTION(snowflake_idempotency_purge) {
   PreventCommandIfReadOnly("idempotency_purge()");
-  const auto batch = static_cast<int32_t>(size_arg(fcinfo, 0, "batch", 1, INT32_MAX));
+  const size_t batch = size_arg(fcinfo, 0, "batch", 1, INT32_MAX);
   IdempotencyStore store{extension_of(fcinfo), RowExclusiveLock};
-  const uint64_t deleted = store.purge(GetCurrentTimestamp(), batch);
+  const size_t deleted = store.purge(GetCurrentTimestamp(), batch);
   store.close();
   PG_RETURN_INT64(static_cast<int64_t>(deleted));
 }

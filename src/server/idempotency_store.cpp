@@ -3,36 +3,20 @@
 #include <array>
 
 #include "server/index_probe.h"
+#include "server/row_writer.h"
 #include "server/text.h"
 
 extern "C" {
 #include <access/relation.h>
 #include <catalog/pg_authid.h>
-#include <catalog/pg_type.h>
-#include <executor/spi.h>
 #include <utils/acl.h>
-#include <utils/lsyscache.h>
+#include <utils/fmgroids.h>
 #include <utils/memutils.h>
-#include <utils/snapmgr.h>
 #include <utils/timestamp.h>
 }
 
 namespace snowflake {
 namespace {
-
-// Both statements run as a superuser under the caller's search_path, so every name is qualified.
-
-// An upsert has no plan to choose, so it can't get stuck with a scan that suited an empty table.
-constexpr const char* kUpsert = R"(
-    INSERT INTO %1$s (scope, key, token, expires_at, leased_until, request, response)
-    VALUES ($1, $2, $3, $4, $5, $6, $7)
-    ON CONFLICT (scope, key) DO UPDATE
-    SET token = $3, expires_at = $4, leased_until = $5, request = $6, response = $7)";
-
-constexpr const char* kPurge = R"(
-    DELETE FROM %1$s WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(
-        SELECT ctid FROM %1$s WHERE expires_at OPERATOR(pg_catalog.<=) $1
-        ORDER BY expires_at LIMIT $2 FOR UPDATE SKIP LOCKED)))";
 
 bool is_granted(Extension extension) {
   Relation table = extension.open("idempotency_roles", RELKIND_RELATION, AccessShareLock);
@@ -57,56 +41,10 @@ Relation open_if_allowed(Extension extension, LOCKMODE mode) {
   return extension.open("idempotency_keys", RELKIND_RELATION, mode);
 }
 
-// A statement on the table, prepared again only when the table's qualified name changes.
-template <size_t kArguments>
-struct Statement {
-  const char* format;
-  std::array<Oid, kArguments> types;
-  SPIPlanPtr plan = nullptr;
-  char* prepared_for = nullptr;
-
-  // Returns how many rows it changed.
-  uint64_t run(Relation table, const std::array<std::optional<Datum>, kArguments>& arguments) {
-    std::array<Datum, kArguments> values;
-    std::array<char, kArguments> nulls;
-    for (size_t i = 0; i < kArguments; ++i) {
-      values[i] = arguments[i].value_or(0);
-      nulls[i] = arguments[i] ? ' ' : 'n';
-    }
-    SPI_connect();
-    as_owner_of(table, [&] {
-      prepare(table);
-      // The latest snapshot sees what the probe saw, also under REPEATABLE READ.
-      const int result = SPI_execute_snapshot(plan, values.data(), nulls.data(),
-                                              GetLatestSnapshot(), InvalidSnapshot, false, true, 0);
-      if (result < 0) elog(ERROR, "SPI_execute_snapshot: %s", SPI_result_code_string(result));
-    });
-    const uint64_t changed = SPI_processed;
-    SPI_finish();
-    return changed;
-  }
-
-  void prepare(Relation table) {
-    const char* name = quote_qualified_identifier(get_namespace_name(RelationGetNamespace(table)),
-                                                  RelationGetRelationName(table));
-    if (plan != nullptr && std::strcmp(name, prepared_for) == 0) return;
-    SPIPlanPtr fresh = SPI_prepare(psprintf(format, name), kArguments, types.data());
-    if (fresh == nullptr) elog(ERROR, "SPI_prepare: %s", SPI_result_code_string(SPI_result));
-    char* kept_name = MemoryContextStrdup(TopMemoryContext, name);
-    SPI_keepplan(fresh);
-    if (plan != nullptr) {
-      SPI_freeplan(plan);
-      pfree(prepared_for);
-    }
-    plan = fresh;
-    prepared_for = kept_name;
-  }
-};
-
 }  // namespace
 
 IdempotencyStore::IdempotencyStore(Extension extension, LOCKMODE mode)
-    : table_(open_if_allowed(extension, mode)) {}
+    : extension_(extension), table_(open_if_allowed(extension, mode)) {}
 
 void IdempotencyStore::close() {
   relation_close(table_, NoLock);
@@ -114,7 +52,7 @@ void IdempotencyStore::close() {
 
 IdempotencyState IdempotencyStore::read(IdempotencyKey key) const {
   const Probe probe = probe_primary_key(table_, std::array{text_of(key.scope), text_of(key.key)});
-  if (probe.row == nullptr) return {std::nullopt, probe.writer};
+  if (probe.row == nullptr) return {std::nullopt, nullptr, probe.writer};
 
   const auto column = [&](const char* name) { return column_of(table_, probe.row, name); };
   const std::optional<Datum> lease = column("leased_until");
@@ -122,22 +60,52 @@ IdempotencyState IdempotencyStore::read(IdempotencyKey key) const {
                             DatumGetTimestampTz(column("expires_at").value_or(0)),
                             lease ? std::optional{DatumGetTimestampTz(*lease)} : std::nullopt,
                             column("request"), column("response")},
-          probe.writer};
+          probe.row, probe.writer};
 }
 
-void IdempotencyStore::write(IdempotencyKey key, const IdempotencyRecord& record) {
-  static Statement<7> upsert{
-      kUpsert, {TEXTOID, TEXTOID, INT8OID, TIMESTAMPTZOID, TIMESTAMPTZOID, JSONBOID, JSONBOID}};
+void IdempotencyStore::write(IdempotencyKey key, const IdempotencyState& state,
+                             const IdempotencyRecord& record) {
   const std::optional<Datum> lease =
       record.leased_until ? std::optional{TimestampTzGetDatum(*record.leased_until)} : std::nullopt;
-  upsert.run(table_,
-             {text_of(key.scope), text_of(key.key), Int64GetDatum(record.token),
-              TimestampTzGetDatum(record.expires_at), lease, record.request, record.response});
+  store_row(table_, state.row,
+            {{"scope", text_of(key.scope)},
+             {"key", text_of(key.key)},
+             {"token", Int64GetDatum(record.token)},
+             {"expires_at", TimestampTzGetDatum(record.expires_at)},
+             {"leased_until", lease},
+             {"request", record.request},
+             {"response", record.response}});
 }
 
-uint64_t IdempotencyStore::purge(TimestampTz now, int32_t batch) {
-  static Statement<2> purge{kPurge, {TIMESTAMPTZOID, INT8OID}};
-  return purge.run(table_, {TimestampTzGetDatum(now), Int64GetDatum(batch)});
+size_t IdempotencyStore::purge(TimestampTz now, size_t batch) {
+  Relation index = extension_.open("idempotency_keys_expiry", RELKIND_INDEX, AccessShareLock);
+  ScanKeyData expired;
+  ScanKeyInit(&expired, column_number(table_, "expires_at"), BTLessEqualStrategyNumber,
+              F_TIMESTAMPTZ_LE, TimestampTzGetDatum(now));
+  SysScanDesc scan =
+      systable_beginscan(table_, RelationGetRelid(index), true, nullptr, 1, &expired);
+  MemoryContext scratch =
+      AllocSetContextCreate(CurrentMemoryContext, "idempotency_purge", ALLOCSET_DEFAULT_SIZES);
+
+  size_t deleted = 0;
+  for (HeapTuple row = nullptr; deleted < batch && (row = systable_getnext(scan)) != nullptr;) {
+    CHECK_FOR_INTERRUPTS();
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    const IdempotencyKey key{view_of(*column_of(table_, row, "scope")),
+                             view_of(*column_of(table_, row, "key"))};
+    // The key may have been claimed again since the scan began.
+    inspect(key, AccessExclusiveLock, [&](const IdempotencyState& state) {
+      if (state.is_busy() || !state.record || state.record->expires_at > now) return;
+      delete_row(table_, state.row);
+      ++deleted;
+    });
+    MemoryContextSwitchTo(caller);
+    MemoryContextReset(scratch);
+  }
+  MemoryContextDelete(scratch);
+  systable_endscan(scan);
+  relation_close(index, AccessShareLock);
+  return deleted;
 }
 
 }  // namespace snowflake

@@ -27,6 +27,7 @@ struct IdempotencyRecord {
 
 struct IdempotencyState {
   std::optional<IdempotencyRecord> record;  // as last committed, or as this transaction left it
+  HeapTuple row;                            // the same record as it is stored
   TransactionId writer;                     // another transaction that is changing it
 
   [[nodiscard]] bool is_busy() const { return TransactionIdIsValid(writer); }
@@ -47,14 +48,15 @@ class IdempotencyStore {
   }
 
   // Call this from inspect(), under AccessExclusiveLock, on a key that is not busy.
-  void write(IdempotencyKey key, const IdempotencyRecord& record);
+  void write(IdempotencyKey key, const IdempotencyState& state, const IdempotencyRecord& record);
 
   // Returns how many expired keys it deleted.
-  uint64_t purge(TimestampTz now, int32_t batch);
+  size_t purge(TimestampTz now, size_t batch);
 
  private:
   [[nodiscard]] IdempotencyState read(IdempotencyKey key) const;
 
+  Extension extension_;
   Relation table_;
 };
 

@@ -3,9 +3,7 @@
 #include <array>
 
 extern "C" {
-#include <access/htup_details.h>
 #include <access/tableam.h>
-#include <parser/parse_relation.h>
 #include <utils/lsyscache.h>
 #include <utils/rel.h>
 #include <utils/snapmgr.h>
@@ -70,18 +68,6 @@ Probe probe_primary_key(Relation table, std::span<const Datum> key) {
   const Probe probe = probe_index(table, index, key);
   index_close(index, AccessShareLock);
   return probe;
-}
-
-std::optional<Datum> column_of(Relation table, HeapTuple row, const char* name) {
-  const int column = attnameAttNum(table, name, false);
-  if (column == InvalidAttrNumber) {
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-            errmsg("column \"%s\" of relation \"%s\" does not exist", name,
-                   RelationGetRelationName(table)));
-  }
-  bool is_null = false;
-  const Datum value = heap_getattr(row, column, RelationGetDescr(table), &is_null);
-  return is_null ? std::nullopt : std::optional{value};
 }
 
 }  // namespace snowflake

@@ -27,7 +27,4 @@ Probe probe_index(Relation table, Relation index, std::span<const Datum> key);
 // The same for the extension's own tables, whose primary key is their only unique index.
 Probe probe_primary_key(Relation table, std::span<const Datum> key);
 
-// A row's value in the column of that name; null for NULL.
-std::optional<Datum> column_of(Relation table, HeapTuple row, const char* name);
-
 }  // namespace snowflake

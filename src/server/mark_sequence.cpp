@@ -52,10 +52,14 @@ void MarkSequence::write(Mark mark) {
             errdetail("The mark holds no time after %s.", time_text(Mark::kLatest)),
             errhint("Correct the clock, then run: SELECT snowflake_reset();"));
   }
-  as_owner_of(sequence_, [&] {
-    DirectFunctionCall2(setval_oid, ObjectIdGetDatum(RelationGetRelid(sequence_)),
-                        Int64GetDatum(mark.pack()));
-  });
+  // The caller needs no right to the sequence. After an error, the abort restores the user.
+  Oid user = InvalidOid;
+  int context = 0;
+  GetUserIdAndSecContext(&user, &context);
+  SetUserIdAndSecContext(sequence_->rd_rel->relowner, context | SECURITY_LOCAL_USERID_CHANGE);
+  DirectFunctionCall2(setval_oid, ObjectIdGetDatum(RelationGetRelid(sequence_)),
+                      Int64GetDatum(mark.pack()));
+  SetUserIdAndSecContext(user, context);
   XLogFlush(XactLastRecEnd);
 }
 

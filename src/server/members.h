@@ -1,4 +1,4 @@
-// Access to the extension's own relations.
+// Finding the extension's relations, and columns, by name.
 #pragma once
 
 #include "server/postgres.h"
@@ -17,16 +17,10 @@ struct Extension {
   [[nodiscard]] Relation open(const char* name, char kind, LOCKMODE mode) const;
 };
 
-// Runs `action` with the rights of the relation's owner. After an error, the abort restores the
-// user.
-template <typename Action>
-void as_owner_of(Relation relation, Action&& action) {
-  Oid user = InvalidOid;
-  int context = 0;
-  GetUserIdAndSecContext(&user, &context);
-  SetUserIdAndSecContext(relation->rd_rel->relowner, context | SECURITY_LOCAL_USERID_CHANGE);
-  action();
-  SetUserIdAndSecContext(user, context);
-}
+// Raises an error if there is no such column.
+AttrNumber column_number(Relation table, const char* name);
+
+// A row's value in the column of that name; null for NULL.
+std::optional<Datum> column_of(Relation table, HeapTuple row, const char* name);
 
 }  // namespace snowflake

@@ -2,6 +2,7 @@
 
 #include "core/base62.h"
 #include "server/index_probe.h"
+#include "server/members.h"
 #include "server/random.h"
 #include "server/text.h"
 #include "server/value_lock.h"
@@ -77,7 +78,7 @@ void check_may_read(Relation table, AttrNumber column, const char* column_name) 
 }
 
 Relation open_unique_index(Relation table, const char* column_name) {
-  const AttrNumber column = get_attnum(RelationGetRelid(table), column_name);
+  const AttrNumber column = column_number(table, column_name);
   List* indexes = RelationGetIndexList(table);
   for (int i = 0; i < list_length(indexes); ++i) {
     Relation index = index_open(list_nth_oid(indexes, i), AccessShareLock);
@@ -130,12 +131,7 @@ Datum draw_unused_code(Oid table_oid, const char* column_name, size_t length) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("cannot access temporary tables of other sessions"));
   }
-  const AttrNumber column = get_attnum(table_oid, column_name);
-  if (column <= 0) {
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-            errmsg("column \"%s\" of relation \"%s\" does not exist", column_name,
-                   RelationGetRelationName(table)));
-  }
+  const AttrNumber column = column_number(table, column_name);
   check_may_read(table, column, column_name);
   // Reports a missing index before any code is locked.
   index_close(open_unique_index(table, column_name), NoLock);

@@ -63,6 +63,19 @@ def test_any_schema_and_search_path_even_among_look_alikes(keeper, search_path):
     assert keeper.psql(f"SET search_path = {search_path};" + TOUR) == "7|t|t|5|done|m\n"
 
 
+def test_a_table_that_takes_a_members_name_is_never_used_with_higher_rights(keeper):
+    keeper.execute(
+        "CREATE EXTENSION snowflake",
+        "ALTER SCHEMA public RENAME TO moved",
+        "CREATE SCHEMA public",
+        "CREATE TABLE public.idempotency_keys (LIKE moved.idempotency_keys INCLUDING ALL)",
+        "CREATE TABLE public.idempotency_roles (role oid, writer name DEFAULT current_user)",
+        "SELECT moved.idempotency_grant('keeper'), moved.idempotency_claim('s', 'k')",
+    )
+    assert keeper.rows("SELECT writer FROM public.idempotency_roles") == [("keeper",)]
+    assert keeper.rows("TABLE public.idempotency_keys") == []
+
+
 def test_default_privileges_hand_out_no_secret(keeper):
     admin = keeper.other(user="postgres")
     admin.execute(

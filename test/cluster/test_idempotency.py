@@ -150,6 +150,38 @@ def test_purging_uses_the_index_and_skips_keys_in_use(db, one, two):
         assert two.value(scans, "idempotency_keys_expiry") > 0
 
 
+def test_claims_and_purges_race_without_an_error(db):
+    def work(session, number):
+        if number < 2:
+            return sum(session.value("SELECT idempotency_purge()") for _ in range(2000))
+        return sum(claim(session, key=str(n % 5), ttl="0")[0] == "new" for n in range(2000))
+
+    assert all(count > 0 for count in at_once([db] * 4, work))
+
+
+def test_a_superusers_triggers_and_indexes_see_every_change(db, one):
+    """Tools such as pg_repack depend on this."""
+    db.execute(
+        "CREATE INDEX by_response ON idempotency_keys ((response #>> '{}')) WHERE token > 0",
+        "CREATE TABLE changes (what text)",
+        """CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+               INSERT INTO changes VALUES (TG_WHEN || ' ' || TG_OP); RETURN coalesce(NEW, OLD);
+           END $$""",
+        *(
+            f"""CREATE TRIGGER on_{when} {when} INSERT OR UPDATE OR DELETE ON idempotency_keys
+                FOR EACH ROW EXECUTE FUNCTION note()"""
+            for when in ["BEFORE", "AFTER"]
+        ),
+        "CREATE EXTENSION amcheck",
+    )
+    complete(one, claim(one, ttl="0")[2])
+    one.execute("SELECT bt_index_check('by_response', heapallindexed => true)")
+    assert one.value("SELECT idempotency_purge()") == 1
+    assert one.column("TABLE changes") == [
+        f"{when} {what}" for what in ["INSERT", "UPDATE", "DELETE"] for when in ["BEFORE", "AFTER"]
+    ]
+
+
 def test_status_works_on_a_standby(cluster):
     server = cluster.start()
     with server.connect() as session:

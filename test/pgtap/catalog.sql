@@ -44,13 +44,12 @@ $$, 'volatility, parallel safety and strictness are as intended');
 
 SELECT is_empty($$
     SELECT proname FROM functions
-    WHERE (prosecdef OR (lanname <> 'c' AND prosqlbody IS NULL))
+    WHERE lanname <> 'c' AND prosqlbody IS NULL
         AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)
 $$, 'every function that looks names up when it runs pins its search_path');
 
-SELECT is_empty($$
-    SELECT proname FROM functions WHERE prosecdef AND has_function_privilege('public', oid, 'EXECUTE')
-$$, 'no SECURITY DEFINER function is public');
+SELECT is_empty($$ SELECT proname FROM functions WHERE prosecdef $$,
+    'no function runs as the superuser who owns it');
 
 SELECT is_empty($$ SELECT proname FROM functions GROUP BY 1 HAVING count(*) > 1 $$,
     'no name is overloaded');
@@ -58,8 +57,8 @@ SELECT is_empty($$ SELECT proname FROM functions GROUP BY 1 HAVING count(*) > 1 
 SELECT is_empty($$
     SELECT relname FROM pg_class c JOIN members ON classid = c.tableoid AND objid = c.oid
     WHERE relkind = 'r' AND has_table_privilege('pg_database_owner', c.oid,
-        'UPDATE, DELETE, TRUNCATE, REFERENCES, TRIGGER')
-$$, 'the database''s owner can only read and add rows');
+        'UPDATE, TRUNCATE, REFERENCES, TRIGGER')
+$$, 'the database''s owner can''t rewrite rows or add triggers');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -1,6 +1,6 @@
 -- Who may do what, with roles changing inside one transaction.
 BEGIN;
-SELECT plan(26);
+SELECT plan(27);
 SET snowflake.machine_id = 7;
 CREATE ROLE keeper;
 CREATE ROLE apps;
@@ -17,6 +17,7 @@ SELECT is(count(DISTINCT secret), 2::bigint, 'the owner reads secrets, and they 
 FROM short_code_keys;
 SELECT lives_ok($$ SELECT short_code_encode(1, 'own') $$, 'a key is its maker''s by default');
 SELECT throws_ok($$ UPDATE short_code_keys SET length = 5 $$, '42501', NULL, 'a key never changes');
+SELECT throws_ok($$ DELETE FROM short_code_keys $$, '42501', NULL, 'nor goes away');
 SELECT throws_ok($$ SELECT snowflake_reset() $$, '42501', NULL, 'only a superuser resets');
 SELECT lives_ok($$ SELECT idempotency_claim('s', 'owner') $$, 'the owner claims keys');
 SELECT lives_ok($$ SELECT snowflake_register_machine('m') $$, 'the owner registers machines');
