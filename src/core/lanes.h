@@ -45,15 +45,15 @@ class Lanes {
     return latest;
   }
 
-  // Adopts `floor`, then forgets all that lies ahead of `now`. The present stays protected.
-  constexpr void forget_future(UnixMs floor, UnixMs now) {
-    floor_ = std::min(std::max(floor_, floor), now + Millis{1});
+  // Adopts `floor`, then forgets all that lies beyond `horizon`. Up to there, all stays protected.
+  constexpr void forget_future(UnixMs floor, UnixMs horizon) {
+    floor_ = std::min(std::max(floor_, floor), horizon + Millis{1});
     for (Lane& lane : lanes_) {
-      if (lane.start() <= now) continue;
-      if (now < lane.layout.epoch) {
+      if (lane.start() <= horizon) continue;
+      if (horizon < lane.layout.epoch) {
         lane = {};
       } else {
-        lane.last = {lane.layout.tick_at(now), lane.layout.max_counter()};
+        lane.last = {lane.layout.tick_at(horizon), lane.layout.max_counter()};
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "server/reset.h"
 
 #include "server/mark_sequence.h"
+#include "server/settings.h"
 #include "server/uuid_generator.h"
 
 extern "C" {
@@ -20,10 +21,11 @@ void forget_future_ids(Extension extension) {
 
   LWLockAcquire(&state.lock, LW_EXCLUSIVE);
   // Read under the lock, or ids made in the meantime would count as the future.
-  const UnixMs now = read_clock<Millis>();
+  // A lead that the setting allows is healthy; with no limit, there is no telling.
+  const UnixMs horizon = read_clock<Millis>() + Millis{std::max(settings.max_lead_ms, 0)};
   const bool ours = state.wrote(mark);
-  const UnixMs ceiling = now + Mark::kReserve;
-  state.lanes.forget_future(ours ? UnixMs{} : mark.until, now);
+  const UnixMs ceiling = horizon + Mark::kReserve;
+  state.lanes.forget_future(ours ? UnixMs{} : mark.until, horizon);
   // The lanes no longer vouch for the marks of other databases. A new nonce makes those floors.
   const auto nonce =
       static_cast<int32_t>(drawn != state.written.nonce ? drawn : (drawn + 1) % Mark::kNonces);

@@ -5,7 +5,7 @@
 
 namespace snowflake {
 
-// Lowers the lanes, the UUID stamp and this database's mark, where they lie ahead of the clock.
+// Lowers the lanes, the UUID stamp and this database's mark, where they lie too far ahead.
 void forget_future(Extension extension);
 
 }  // namespace snowflake

@@ -154,6 +154,19 @@ def test_reset_does_no_harm_on_a_healthy_server(cluster):
         assert all(map(rises, zip(*writer.result())))
 
 
+def test_reset_keeps_a_lead_that_the_setting_allows(server):
+    many = "SELECT snowflake_id('js') FROM generate_series(1, 20000)"
+    server.set("snowflake.max_lead", "10s")
+    server.clock.freeze()
+    ids = server.rows(many)
+    server.execute("SELECT snowflake_reset()")
+    server.kill()
+    server.start()
+    ids += server.rows(many)
+    server.execute("SELECT snowflake_reset()")
+    assert rises(ids + server.rows(many))
+
+
 def test_a_clock_beyond_the_marks_range_is_an_error_that_reset_mends(server):
     server.clock.shift(30 * TEN_YEARS)
     with pytest.raises(errors.DatetimeFieldOverflow, match="cannot make Snowflake ids"):
