@@ -15,6 +15,9 @@ INSERT INTO "Links" DEFAULT VALUES RETURNING n;
 CREATE SEQUENCE fresh MINVALUE -100;
 SELECT counter_stripe('fresh'), nextval('fresh'), counter_stripe('fresh'), nextval('fresh');
 
+CREATE SEQUENCE blocks INCREMENT 1000;
+SELECT counter_block('blocks'), counter_stripe('blocks', 10);
+
 CREATE SEQUENCE wheel CYCLE;
 SELECT counter_block('wheel');
 SELECT counter_block('"Links"');
@@ -25,4 +28,4 @@ SET snowflake.machine_id = -1;
 SELECT counter_stripe('fresh');
 SELECT increment_by FROM pg_sequences WHERE sequencename = 'tickets';
 DROP TABLE "Links";
-DROP SEQUENCE tickets, top, fresh, wheel;
+DROP SEQUENCE tickets, top, fresh, blocks, wheel;

@@ -51,8 +51,9 @@ BEGIN
 
     -- This comes first because it also locks nextval() out until the transaction ends.
     EXECUTE format('ALTER SEQUENCE %s INCREMENT BY %s', seq, stride);
-    EXECUTE format('SELECT greatest(last_value::numeric + is_called::integer, 0) FROM %s', seq)
-        INTO first;
+    -- A value that was given may stand for a block as long as the old increment.
+    EXECUTE format('SELECT greatest(last_value::numeric + is_called::integer * $1, 0) FROM %s', seq)
+        INTO first USING limits.increment;
     first := first + (machine - first % stride + stride) % stride;
     IF first > limits.highest THEN
         RAISE sequence_generator_limit_exceeded USING
