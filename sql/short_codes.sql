@@ -70,4 +70,5 @@ SELECT short_code_unused(0, 'code');
 \set VERBOSITY sqlstate
 SELECT short_code_unused('loose_n_key', 'n');
 SELECT short_code_unused('snowflake_layouts', 'name');
+ALTER TABLE tiny ADD other text UNIQUE DEFAULT short_code_unused('tiny', 'other');
 DROP TABLE tiny, split, loose;

@@ -13,6 +13,7 @@ extern "C" {
 #include <catalog/pg_inherits.h>
 #include <catalog/pg_type.h>
 #include <parser/parse_coerce.h>
+#include <storage/bufmgr.h>
 #include <utils/acl.h>
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
@@ -77,6 +78,13 @@ void check_may_read(Relation table, AttrNumber column, const char* column_name) 
   }
 }
 
+// ALTER TABLE computes new values first and builds its new indexes afterwards.
+bool is_built(Relation index) {
+  return index->rd_createSubid == InvalidSubTransactionId ||
+         index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX ||
+         RelationGetNumberOfBlocks(index) > 0;
+}
+
 Relation open_unique_index(Relation table, const char* column_name) {
   const AttrNumber column = column_number(table, column_name);
   List* indexes = RelationGetIndexList(table);
@@ -85,7 +93,7 @@ Relation open_unique_index(Relation table, const char* column_name) {
     const FormData_pg_index& form = *index->rd_index;
     if (form.indisunique && form.indisvalid && form.indnkeyatts == 1 &&
         form.indkey.values[0] == column && index->rd_rel->relam == BTREE_AM_OID &&
-        RelationGetIndexPredicate(index) == NIL) {
+        RelationGetIndexPredicate(index) == NIL && is_built(index)) {
       if (IsBinaryCoercible(TEXTOID, index->rd_opcintype[0])) return index;
       ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
               errmsg("column \"%s\" of table \"%s\" is not of type text or varchar", column_name,
@@ -96,7 +104,8 @@ Relation open_unique_index(Relation table, const char* column_name) {
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("column \"%s\" of table \"%s\" has no unique index", column_name,
                  RelationGetRelationName(table)),
-          errdetail("The index must be valid, not partial, and on that column alone."),
+          errdetail("The index must be valid, not partial, and on that column alone. To add such a "
+                    "column to existing rows, add it without the default, then UPDATE it."),
           errhint("Run: ALTER TABLE %s ADD UNIQUE (%s);",
                   quote_qualified_identifier(get_namespace_name(RelationGetNamespace(table)),
                                              RelationGetRelationName(table)),
