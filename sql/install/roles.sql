@@ -10,7 +10,21 @@ CREATE FUNCTION snowflake_role_out(snowflake_role) RETURNS cstring
     AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION snowflake_role_out(snowflake_role) IS 'I/O';
 
-CREATE TYPE snowflake_role (INPUT = snowflake_role_in, OUTPUT = snowflake_role_out, LIKE = oid);
+CREATE FUNCTION snowflake_role_recv(internal) RETURNS snowflake_role
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_role_recv(internal) IS 'I/O';
+
+CREATE FUNCTION snowflake_role_send(snowflake_role) RETURNS bytea
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_role_send(snowflake_role) IS 'I/O';
+
+CREATE TYPE snowflake_role (
+    INPUT = snowflake_role_in,
+    OUTPUT = snowflake_role_out,
+    RECEIVE = snowflake_role_recv,
+    SEND = snowflake_role_send,
+    LIKE = oid
+);
 COMMENT ON TYPE snowflake_role IS 'a role in the extension''s tables; empty if it does not exist';
 
 CREATE CAST (snowflake_role AS oid) WITHOUT FUNCTION AS IMPLICIT;

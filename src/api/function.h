@@ -12,6 +12,7 @@
 extern "C" {
 #include <access/htup_details.h>
 #include <funcapi.h>
+#include <libpq/pqformat.h>
 #include <utils/uuid.h>
 }
 
@@ -61,6 +62,18 @@ inline int64_t natural_arg(FunctionCallInfo fcinfo, int n, const char* name) {
             errmsg("%s must not be negative, but is %lld", name, static_cast<long long>(value)));
   }
   return value;
+}
+
+// The extension's types travel as their text in binary I/O too, as enums do. One parser then guards
+// both forms, and a driver that sends a string in binary mode is understood.
+inline const char* received_text(FunctionCallInfo fcinfo) {
+  auto* message = reinterpret_cast<StringInfo>(PG_GETARG_POINTER(0));
+  int size = 0;
+  return pq_getmsgtext(message, message->len - message->cursor, &size);
+}
+
+inline Datum sent_text(const char* text) {
+  return text_of(pg_server_to_client(text, static_cast<int>(std::strlen(text))));
 }
 
 // Bytes as big-endian words, the highest first.

@@ -5,7 +5,6 @@
 
 extern "C" {
 #include <common/hashfn.h>
-#include <libpq/pqformat.h>
 #include <utils/timestamp.h>
 }
 
@@ -39,17 +38,12 @@ SQL_FUNCTION(snowflake_layout_out) {
   PG_RETURN_CSTRING(pstrdup(format_layout(layout_arg(fcinfo, 0)).data()));
 }
 
-// The binary form is the text, as for an enum: one parser guards both, and a driver that sends a
-// string in binary mode is understood.
 SQL_FUNCTION(snowflake_layout_recv) {
-  auto* message = reinterpret_cast<StringInfo>(PG_GETARG_POINTER(0));
-  int size = 0;
-  const char* text = pq_getmsgtext(message, message->len - message->cursor, &size);
-  return layout_from({text, static_cast<size_t>(size)});
+  return layout_from(received_text(fcinfo));
 }
 
 SQL_FUNCTION(snowflake_layout_send) {
-  return text_of(format_layout(layout_arg(fcinfo, 0)).data());
+  return sent_text(format_layout(layout_arg(fcinfo, 0)).data());
 }
 
 SQL_FUNCTION(snowflake_layout_eq) {

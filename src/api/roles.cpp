@@ -10,9 +10,9 @@ extern "C" {
 }
 
 namespace snowflake {
+namespace {
 
-SQL_FUNCTION(snowflake_role_in) {
-  const char* name = PG_GETARG_CSTRING(0);
+Datum role_named(const char* name) {
   const Oid role = get_role_oid(name, true);
   if (!OidIsValid(role) && *name != '\0') {
     ereport(WARNING, errcode(ERRCODE_UNDEFINED_OBJECT),
@@ -20,12 +20,30 @@ SQL_FUNCTION(snowflake_role_in) {
                    excerpt(name)),
             errhint("Name a role again with short_code_grant_key() or idempotency_grant()."));
   }
-  PG_RETURN_OID(role);
+  return ObjectIdGetDatum(role);
+}
+
+const char* name_of(Oid role) {
+  const char* name = GetUserNameFromId(role, true);
+  return name != nullptr ? name : "";
+}
+
+}  // namespace
+
+SQL_FUNCTION(snowflake_role_in) {
+  return role_named(PG_GETARG_CSTRING(0));
 }
 
 SQL_FUNCTION(snowflake_role_out) {
-  const char* name = GetUserNameFromId(PG_GETARG_OID(0), true);
-  PG_RETURN_CSTRING(name != nullptr ? name : pstrdup(""));
+  PG_RETURN_CSTRING(pstrdup(name_of(PG_GETARG_OID(0))));
+}
+
+SQL_FUNCTION(snowflake_role_recv) {
+  return role_named(received_text(fcinfo));
+}
+
+SQL_FUNCTION(snowflake_role_send) {
+  return sent_text(name_of(PG_GETARG_OID(0)));
 }
 
 }  // namespace snowflake

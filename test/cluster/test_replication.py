@@ -42,10 +42,13 @@ def test_two_writers_replicate_to_each_other_without_a_conflict(cluster, way):
     assert "ERROR" not in one.log.read_text() + two.log.read_text()
 
 
-def test_for_all_tables_carries_the_extensions_rows_but_not_the_mark(cluster):
+@pytest.mark.parametrize("binary", [False, True])
+def test_for_all_tables_carries_the_extensions_rows_but_not_the_mark(cluster, binary):
     one, two = writers(cluster)
-    one.execute("CREATE PUBLICATION everything FOR ALL TABLES")
-    two.execute(f"CREATE SUBSCRIPTION s CONNECTION '{one.dsn}' PUBLICATION everything")
+    one.execute("CREATE PUBLICATION p FOR ALL TABLES")
+    two.execute(
+        f"CREATE SUBSCRIPTION s CONNECTION '{one.dsn}' PUBLICATION p WITH (binary = {binary})"
+    )
     wait_until(lambda: two.value("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"))
     one.execute(
         "SELECT idempotency_grant('pg_monitor'), idempotency_grant('pg_signal_backend')",
