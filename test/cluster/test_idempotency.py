@@ -154,6 +154,7 @@ def test_claims_and_purges_race_without_an_error(db):
     def work(session, number):
         if number < 2:
             return sum(session.value("SELECT idempotency_purge()") for _ in range(2000))
+        session.execute("SET default_transaction_isolation = serializable")
         return sum(claim(session, key=str(n % 5), ttl="0")[0] == "new" for n in range(2000))
 
     assert all(count > 0 for count in at_once([db] * 4, work))
