@@ -70,7 +70,30 @@ INSERT INTO lines VALUES ('2024-01-01', snowflake_last_id());
 SELECT count(*) AS steps_left FROM snowflake_convert_plan('big', layout => 'js');
 SELECT statement FROM snowflake_convert_plan('big');
 
+-- Only a plain call, throughout the tree, counts as converted.
+CREATE TABLE late (id bigserial, day date NOT NULL);
+ALTER TABLE parted ATTACH PARTITION late FOR VALUES FROM ('2030-01-01') TO ('2031-01-01');
+SELECT statement FROM snowflake_convert_plan('parted');
+CREATE TABLE wrapped (id bigint DEFAULT snowflake_id() % 1000);
+SELECT statement FROM snowflake_convert_plan('wrapped');
+
+-- What may reject large ids gets a warning.
+CREATE TABLE bounded (id bigserial CHECK (id < 1000000), low integer GENERATED ALWAYS AS (id) STORED);
+SELECT count(*) FROM snowflake_convert_plan('bounded');
+
+-- The application's event triggers run under its own search_path.
+CREATE TABLE audited (id serial);
+CREATE TABLE log (command text);
+CREATE FUNCTION audit() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (tg_tag); END';
+CREATE EVENT TRIGGER audit ON ddl_command_end EXECUTE FUNCTION audit();
+SELECT snowflake_convert('audited');
+DROP EVENT TRIGGER audit;
+TABLE log;
+
 -- Other blockers.
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SELECT snowflake_convert('wrapped');
+ROLLBACK;
 CREATE TABLE bad (id bigint, code text, twice integer GENERATED ALWAYS AS (2) STORED);
 INSERT INTO bad VALUES (9000000000000000000);
 CREATE TABLE keyed_parts (id serial) PARTITION BY HASH (id);

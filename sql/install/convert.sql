@@ -7,8 +7,9 @@ CREATE FUNCTION snowflake_convert_plan(
 AS $$
 DECLARE
     num smallint := @extschema@._snowflake_check_key(tbl, col);
-    needs_default boolean :=
-        @extschema@._snowflake_default_layout(tbl, num) IS DISTINCT FROM layout::text;
+    needs_default boolean := EXISTS (
+        SELECT FROM @extschema@._snowflake_column_tree(tbl, col) t
+        WHERE @extschema@._snowflake_default_layout(t.rel, t.attnum) IS DISTINCT FROM layout::text);
 BEGIN
     PERFORM @extschema@._snowflake_check_widening(tbl, col);
     IF needs_default THEN
@@ -19,11 +20,8 @@ BEGIN
     END IF;
 
     RETURN QUERY
-    WITH RECURSIVE tree (rel) AS (
-        SELECT tbl::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.rel
-    ),
     -- One ALTER TABLE for all of a table's columns rewrites it only once.
-    widened AS (
+    WITH widened AS (
         SELECT l.rel,
             string_agg(format('ALTER COLUMN %I TYPE bigint', l.attname), ', ' ORDER BY l.attnum)
                 AS actions,
@@ -33,11 +31,9 @@ BEGIN
         GROUP BY l.rel
     ),
     steps (phase, rel, command) AS (
-        SELECT 1, a.attrelid::regclass,
-            format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', a.attrelid::regclass, col)
-        FROM tree
-        JOIN pg_attribute a ON a.attrelid = tree.rel AND a.attname = col,
-            @extschema@._snowflake_column_sequences(a.attrelid::regclass, a.attnum) s
+        SELECT 1, t.rel, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', t.rel, col)
+        FROM @extschema@._snowflake_column_tree(tbl, col) t,
+            @extschema@._snowflake_column_sequences(t.rel, t.attnum) s
         WHERE s.is_identity
     UNION ALL
         SELECT 2, rel, format('ALTER TABLE %s %s', rel, actions) FROM widened
@@ -58,17 +54,34 @@ $$;
 COMMENT ON FUNCTION snowflake_convert_plan(regclass, name, snowflake_layout) IS
     'the statements that would give a key column Snowflake ids';
 
+-- No higher id and no new reference may arrive between the checks and the change.
+CREATE FUNCTION _snowflake_lock_key(tbl regclass, col name) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        RAISE invalid_transaction_state USING
+            MESSAGE = 'snowflake_convert() needs the isolation level READ COMMITTED',
+            DETAIL = 'An older snapshot could hide ids and foreign keys from its checks.',
+            HINT = 'Run it after BEGIN ISOLATION LEVEL READ COMMITTED.';
+    END IF;
+    PERFORM @extschema@._snowflake_check_key(tbl, col);
+    EXECUTE format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE', tbl);
+END
+$$;
+COMMENT ON FUNCTION _snowflake_lock_key(regclass, name) IS 'internal: locks a key to convert';
+
+-- The caller's search_path stays, since their event triggers and index expressions may need it.
+-- So this body uses no operator and no unqualified name.
 CREATE FUNCTION snowflake_convert(
     tbl regclass, col name DEFAULT 'id', layout snowflake_layout DEFAULT 'default'
 ) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
 DECLARE
-    command text;
+    command pg_catalog.text;
 BEGIN
-    PERFORM @extschema@._snowflake_check_key(tbl, col);
-    -- No higher id and no new reference may arrive between the checks and the change.
-    EXECUTE format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE', tbl);
+    PERFORM @extschema@._snowflake_lock_key(tbl, col);
     FOREACH command IN ARRAY ARRAY(
         SELECT statement FROM @extschema@.snowflake_convert_plan(tbl, col, layout) ORDER BY step
     ) LOOP

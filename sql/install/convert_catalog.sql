@@ -1,5 +1,18 @@
 -- Conversion: what the catalogs say about a key column
 
+-- The column in a table and in all its partitions or children.
+CREATE FUNCTION _snowflake_column_tree(tbl regclass, col name)
+    RETURNS TABLE (rel regclass, attnum smallint)
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE tree (rel) AS (
+        SELECT tbl::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.rel
+    )
+    SELECT rel::regclass, attnum FROM tree JOIN pg_attribute ON attrelid = rel AND attname = col
+$$;
+COMMENT ON FUNCTION _snowflake_column_tree(regclass, name) IS
+    'internal: a column throughout a table''s descendants';
+
 -- The column, and all that must hold its values: columns that reference it, however indirectly,
 -- and the same columns throughout their inheritance or partition trees.
 CREATE FUNCTION _snowflake_linked_columns(tbl regclass, col name)
@@ -83,15 +96,14 @@ $$;
 COMMENT ON FUNCTION _snowflake_column_sequences(regclass, smallint) IS
     'internal: the sequences behind a column';
 
--- The layout with which a column's default calls snowflake_id(); NULL if it has another default.
+-- The layout of a default that is just a call of snowflake_id(); NULL for any other default.
 CREATE FUNCTION _snowflake_default_layout(rel regclass, col smallint) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT coalesce(substring(pg_get_expr(a.adbin, a.adrelid) FROM '''([^'']*)''::'), 'default')
-    FROM pg_attrdef a
-    JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = a.oid
-    WHERE a.adrelid = rel AND a.adnum = col AND d.refclassid = 'pg_proc'::regclass
-        AND d.refobjid = '@extschema@.snowflake_id(@extschema@.snowflake_layout, int4)'::regprocedure
+    SELECT coalesce(substring(call FROM '''([^'']*)''::'), 'default')
+    FROM pg_attrdef, pg_get_expr(adbin, adrelid) AS call
+    WHERE adrelid = rel AND adnum = col
+        AND (call ^@ '@extschema@.snowflake_id(' OR call ^@ 'snowflake_id(')
 $$;
 COMMENT ON FUNCTION _snowflake_default_layout(regclass, smallint) IS
     'internal: the layout of a column that is converted already';

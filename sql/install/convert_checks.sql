@@ -53,7 +53,7 @@ BEGIN
     UNION
         SELECT format('column %I of table %s is of the domain %s', attname, rel, typ)
         FROM narrow JOIN pg_type t ON t.oid = typ
-        WHERE t.typtype = 'd' AND t.typbasetype <> 'int8'::regtype
+        WHERE t.typtype = 'd' AND t.typlen < 8
     UNION
         SELECT format('table %s belongs to %s', rel, c.relowner::regrole)
         FROM narrow JOIN pg_class c ON c.oid = rel
@@ -90,6 +90,7 @@ DECLARE
     lowest_new bigint := @extschema@.snowflake_floor(clock_timestamp(), layout);
     highest bigint;
     source record;
+    narrow text;
 BEGIN
     EXECUTE format('SELECT max(%I) FROM %s', col, tbl) INTO highest;
     IF highest >= lowest_new THEN
@@ -109,6 +110,25 @@ BEGIN
                 'up from an id that it was given and so repeats Snowflake ids.',
             HINT = 'Have the client leave the id to the database and read it with RETURNING.';
     END LOOP;
+
+    SELECT string_agg(DISTINCT what, '; ') INTO narrow FROM (
+        SELECT pg_describe_object(c.tableoid, c.oid, 0)
+        FROM @extschema@._snowflake_linked_columns(tbl, col) l
+        JOIN pg_constraint c ON c.conrelid = l.rel AND l.attnum = ANY (c.conkey)
+        WHERE c.contype = 'c' AND c.conislocal
+    UNION ALL
+        SELECT 'generated ' || pg_describe_object('pg_class'::regclass, a.attrelid, a.attnum)
+        FROM @extschema@._snowflake_linked_columns(tbl, col) l
+        JOIN pg_depend d
+            ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, l.rel, l.attnum)
+        JOIN pg_attrdef g ON d.classid = g.tableoid AND d.objid = g.oid
+        JOIN pg_attribute a ON a.attrelid = g.adrelid AND a.attnum = g.adnum
+        WHERE a.attnum <> l.attnum AND a.atttypid = ANY ('{int2, int4}'::regtype[])
+    ) AS found (what);
+    IF narrow IS NOT NULL THEN
+        RAISE WARNING 'new ids may be too large for %', narrow
+            USING HINT = format('Make sure that these take the ids from %s up.', lowest_new);
+    END IF;
 
     IF EXISTS (
         SELECT FROM pg_partitioned_table

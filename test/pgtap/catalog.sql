@@ -30,12 +30,14 @@ $$, $$
         ('ss', true, '{short_code_encode, short_code_decode, snowflake_role_in, snowflake_role_out,
             _snowflake_linked_columns, _snowflake_widening_blockers, _snowflake_column_sequences,
             _snowflake_default_layout, _snowflake_check_key, _snowflake_check_widening,
-            _snowflake_rising_sequence}'),
+            _snowflake_rising_sequence, _snowflake_column_tree, snowflake_role_recv,
+            snowflake_role_send}'),
         ('sr', true, '{snowflake_machine_id}'),
         ('vs', true, '{uuid7, uuid4, uuid7_at, short_code_random}'),
         ('vr', true, '{snowflake_last_id, _snowflake_status, _snowflake_activity, idempotency_status}'),
         ('vu', true, '{snowflake_code, snowflake_reset, snowflake_convert, snowflake_convert_plan,
-            _snowflake_check_ids, snowflake_register_machine, snowflake_retire_machine,
+            _snowflake_check_ids, _snowflake_lock_key, snowflake_register_machine,
+            snowflake_retire_machine,
             short_code_unused, short_code_grant_key, counter_block, counter_stripe,
             idempotency_purge, idempotency_grant, idempotency_revoke}'),
         ('vu', false, '{snowflake_id, short_code_create_key, idempotency_claim, idempotency_complete}')
@@ -44,9 +46,9 @@ $$, 'volatility, parallel safety and strictness are as intended');
 
 SELECT is_empty($$
     SELECT proname FROM functions
-    WHERE lanname <> 'c' AND prosqlbody IS NULL
+    WHERE lanname <> 'c' AND prosqlbody IS NULL AND proname <> 'snowflake_convert'
         AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)
-$$, 'every function that looks names up when it runs pins its search_path');
+$$, 'every function that looks names up when it runs pins its search_path or qualifies them all');
 
 SELECT is_empty($$ SELECT proname FROM functions WHERE prosecdef $$,
     'no function runs as the superuser who owns it');
