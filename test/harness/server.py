@@ -147,7 +147,9 @@ class Server(Database):
             os.kill(int(child), signal.SIGKILL)
         # The stopped postmaster can't reap them, so they stay as zombies and their ids stay theirs.
         wait_until(lambda: set(run("ps", "-o", "s=", "--ppid", pid).split()) == {"Z"})
+        segment = (self.data / "postmaster.pid").read_text().splitlines()[6].split()[1]
         self.stop(signal.SIGKILL)
+        run("ipcrm", "--shmem-id", segment)  # it would outlive a server that never starts again
 
     def wait_for_replay_on(self, standby: "Server") -> None:
         flushed = self.value("SELECT pg_current_wal_flush_lsn()")
@@ -178,7 +180,9 @@ class Cluster:
         options = "-U postgres -A trust -E UTF8 --no-locale --no-sync --data-checksums"
         server.tool("initdb", "-D", server.data, *options.split())
         # What a killed process wrote stays in the kernel's cache, so crash tests need no fsync.
-        server.configure({"fsync": "off", "timezone": "UTC", **settings})
+        # With mmap, it leaves nothing behind in /dev/shm.
+        usual = {"fsync": "off", "dynamic_shared_memory_type": "mmap", "timezone": "UTC"}
+        server.configure({**usual, **settings})
         return server
 
     def start(
