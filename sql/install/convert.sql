@@ -39,7 +39,8 @@ BEGIN
         SELECT 2, rel, format('ALTER TABLE %s %s', rel, actions) FROM widened
     UNION ALL
         SELECT 3, tbl, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s(%s)',
-            tbl, col, '@extschema@.snowflake_id', nullif(quote_literal(layout::text), '''default'''))
+            tbl, col, '@extschema@.snowflake_id',
+            nullif(quote_literal(layout::text), '''default'''))
         WHERE needs_default
     UNION ALL
         -- A change of type discards the column's statistics.

@@ -35,7 +35,7 @@ AS $$
             SELECT a.*
             FROM pg_inherits i
             JOIN pg_attribute a ON a.attname = l.attname
-                AND a.attrelid = CASE l.attrelid WHEN i.inhparent THEN i.inhrelid ELSE i.inhparent END
+                AND a.attrelid IN (i.inhparent, i.inhrelid) AND a.attrelid <> l.attrelid
             WHERE l.attrelid IN (i.inhparent, i.inhrelid)
         ) a
     )

@@ -71,7 +71,8 @@ BEGIN
 
     IF blockers IS NOT NULL THEN
         RAISE dependent_objects_still_exist USING
-            MESSAGE = format('cannot widen column %I of table %s to bigint: %s', col, tbl, blockers),
+            MESSAGE = format('cannot widen column %I of table %s to bigint: %s',
+                col, tbl, blockers),
             HINT = 'In one transaction, drop or change these, convert, and put them back.';
     END IF;
 END
@@ -106,8 +107,8 @@ BEGIN
     LOOP
         RAISE WARNING 'sequence % has an increment of %, so a client may allocate ids from it',
             source.seq, source.increment USING
-            DETAIL = 'That is unsafe after conversion: such a client bypasses the default, or counts '
-                'up from an id that it was given and so repeats Snowflake ids.',
+            DETAIL = 'That is unsafe after conversion: such a client bypasses the default, or '
+                'counts up from an id that it was given and so repeats Snowflake ids.',
             HINT = 'Have the client leave the id to the database and read it with RETURNING.';
     END LOOP;
 
@@ -134,7 +135,8 @@ BEGIN
         SELECT FROM pg_partitioned_table
         WHERE partrelid = tbl AND partstrat <> 'h' AND partdefid = 0 AND num = ANY (partattrs)
     ) THEN
-        RAISE WARNING 'table % is partitioned by % and has no default partition', tbl, quote_ident(col)
+        RAISE WARNING 'table % is partitioned by % and has no default partition',
+            tbl, quote_ident(col)
             USING HINT = format('Make sure that partitions take the ids from %s up.', lowest_new);
     END IF;
 END

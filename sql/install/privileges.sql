@@ -23,7 +23,7 @@ $$;
 GRANT SELECT ON snowflake_layouts, snowflake_status, snowflake_activity, snowflake_machines
     TO PUBLIC;
 
--- For dump and restore. Ownership or TRIGGER would let the database's owner run code as other roles,
+-- For dump and restore. Ownership or TRIGGER would let the database's owner run code as others,
 -- and a grant to the extension's owner would not follow a superuser's restore.
 GRANT SELECT, UPDATE ON SEQUENCE snowflake_mark TO pg_database_owner;
 GRANT SELECT, INSERT

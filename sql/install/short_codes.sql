@@ -24,7 +24,8 @@ BEGIN
             MESSAGE = format('a key''s name must have 1 to 255 bytes, not %L', left(name, 120));
     ELSIF length IS NULL OR length NOT BETWEEN 4 AND 11 THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('length must be between 4 and 11, not %s', coalesce(length::text, 'NULL'));
+            MESSAGE = format('length must be between 4 and 11, not %s',
+                coalesce(length::text, 'NULL'));
     ELSIF octet_length(secret) <> 16 THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('a secret must have 16 bytes, not %s', octet_length(secret)),

@@ -21,5 +21,5 @@ COMMENT ON VIEW snowflake_activity IS 'a row for each backend that has made Snow
 CREATE FUNCTION snowflake_reset() RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION snowflake_reset() IS
-    'forgets time that a wrong clock put in the future; ids from that time can then be issued again';
+    'forgets time that a wrong clock put in the future; its ids can be issued again';
 
