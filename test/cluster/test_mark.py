@@ -108,6 +108,23 @@ def test_a_replaced_mark_is_raised_anew(server, script):
     assert_stays_above(server, ids[-1])
 
 
+@pytest.mark.parametrize(
+    "removal", ["DROP SEQUENCE snowflake_mark", "ALTER SEQUENCE snowflake_mark RENAME TO former"]
+)
+def test_a_backend_follows_a_mark_that_an_update_replaced(server, removal):
+    server.clock.freeze()
+    with server.connect() as session:
+        session.execute(NEW_ID)
+        server.execute(
+            "ALTER EXTENSION snowflake DROP SEQUENCE snowflake_mark",
+            removal,
+            "CREATE SEQUENCE snowflake_mark",
+        )
+        highest = session.value(NEW_ID)
+    crash_and_turn_back(server)
+    assert_stays_above(server, highest)
+
+
 @pytest.mark.parametrize("copy_is_used", [False, True])
 def test_a_template_copy(server, copy_is_used):
     ids = new_ids(server)
