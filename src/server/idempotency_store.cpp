@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "server/index_probe.h"
 #include "server/row_writer.h"
 #include "server/text.h"
 
@@ -52,15 +51,15 @@ void IdempotencyStore::close() {
 
 IdempotencyState IdempotencyStore::read(IdempotencyKey key) const {
   const Probe probe = probe_primary_key(table_, std::array{text_of(key.scope), text_of(key.key)});
-  if (probe.row == nullptr) return {std::nullopt, nullptr, probe.writer};
+  if (probe.row == nullptr) return {probe, std::nullopt};
 
   const auto column = [&](const char* name) { return column_of(table_, probe.row, name); };
   const std::optional<Datum> lease = column("leased_until");
-  return {IdempotencyRecord{DatumGetInt64(column("token").value_or(0)),
+  return {probe,
+          IdempotencyRecord{DatumGetInt64(column("token").value_or(0)),
                             DatumGetTimestampTz(column("expires_at").value_or(0)),
                             lease ? std::optional{DatumGetTimestampTz(*lease)} : std::nullopt,
-                            column("request"), column("response")},
-          probe.row, probe.writer};
+                            column("request"), column("response")}};
 }
 
 void IdempotencyStore::write(IdempotencyKey key, const IdempotencyState& state,

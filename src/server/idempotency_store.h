@@ -1,6 +1,7 @@
 // The table of idempotency keys, read and written outside the transaction's snapshot.
 #pragma once
 
+#include "server/index_probe.h"
 #include "server/members.h"
 #include "server/value_lock.h"
 
@@ -25,12 +26,8 @@ struct IdempotencyRecord {
   [[nodiscard]] bool is_done() const { return !leased_until.has_value(); }
 };
 
-struct IdempotencyState {
-  std::optional<IdempotencyRecord> record;  // as last committed, or as this transaction left it
-  HeapTuple row;                            // the same record as it is stored
-  TransactionId writer;                     // another transaction that is changing it
-
-  [[nodiscard]] bool is_busy() const { return TransactionIdIsValid(writer); }
+struct IdempotencyState : Probe {
+  std::optional<IdempotencyRecord> record;  // what `row` holds
 };
 
 class IdempotencyStore {
