@@ -45,19 +45,18 @@ DECLARE
     blockers text;
 BEGIN
     WITH linked AS (SELECT * FROM @extschema@._snowflake_linked_columns(tbl, col)),
-    narrow AS (SELECT * FROM linked WHERE typ <> 'int8'::regtype)
+    narrow AS (SELECT * FROM linked WHERE typ = ANY ('{int2, int4}'::regtype[]))
     SELECT string_agg(blocker, '; ' ORDER BY blocker COLLATE "C") INTO blockers
     FROM (
-        SELECT @extschema@._snowflake_widening_blockers(rel, attnum)
-        FROM narrow WHERE typ = ANY ('{int2, int4}'::regtype[])
+        SELECT @extschema@._snowflake_widening_blockers(rel, attnum) FROM narrow
     UNION
         SELECT format('column %I of table %s is of the domain %s', attname, rel, typ)
-        FROM narrow JOIN pg_type t ON t.oid = typ
+        FROM linked JOIN pg_type t ON t.oid = typ
         WHERE t.typtype = 'd' AND t.typlen < 8
     UNION
         SELECT format('table %s belongs to %s', rel, c.relowner::regrole)
         FROM narrow JOIN pg_class c ON c.oid = rel
-        WHERE typ = ANY ('{int2, int4}'::regtype[]) AND NOT pg_has_role(c.relowner, 'USAGE')
+        WHERE NOT pg_has_role(c.relowner, 'USAGE')
     UNION
         SELECT format('the key references %s column %I of table %s',
             a.atttypid::regtype, a.attname, c.confrelid::regclass)
@@ -112,14 +111,15 @@ BEGIN
             HINT = 'Have the client leave the id to the database and read it with RETURNING.';
     END LOOP;
 
+    WITH linked AS (SELECT * FROM @extschema@._snowflake_linked_columns(tbl, col))
     SELECT string_agg(DISTINCT what, '; ') INTO narrow FROM (
         SELECT pg_describe_object(c.tableoid, c.oid, 0)
-        FROM @extschema@._snowflake_linked_columns(tbl, col) l
+        FROM linked l
         JOIN pg_constraint c ON c.conrelid = l.rel AND l.attnum = ANY (c.conkey)
         WHERE c.contype = 'c' AND c.conislocal
     UNION ALL
         SELECT 'generated ' || pg_describe_object('pg_class'::regclass, a.attrelid, a.attnum)
-        FROM @extschema@._snowflake_linked_columns(tbl, col) l
+        FROM linked l
         JOIN pg_depend d
             ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, l.rel, l.attnum)
         JOIN pg_attrdef g ON d.classid = g.tableoid AND d.objid = g.oid
