@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from harness.process import run
 from harness.server import Server, Session
-from measure import Comparison, Trial, calls, medians, nanoseconds, query_trial
+from measure import Comparison, Trial, calls, medians, query_trial
 
 SERIAL, OURS = "bigserial", "snowflake_id()"
 KEYS = {
@@ -93,7 +93,7 @@ def claims(server: Server) -> Iterator[Comparison]:
 
         def claim() -> float:
             with session.transaction(force_rollback=True):
-                return nanoseconds(lambda: session.execute(query)) / batch / 1000
+                return query_trial(session, query, batch)() / 1000
 
         return claim
 

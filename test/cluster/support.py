@@ -11,8 +11,13 @@ NEW_ID = "SELECT snowflake_id()"
 ISOLATION_LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
 
 
+def owned_database(server):
+    server.execute("CREATE ROLE keeper LOGIN", "CREATE DATABASE app OWNER keeper")
+    return server.other("app", "keeper")
+
+
 def new_ids(database, count=1000):
-    return [id for (id,) in database.rows(f"{NEW_ID} FROM generate_series(1, {count})")]
+    return database.column(f"{NEW_ID} FROM generate_series(1, {count})")
 
 
 def rises(values):

@@ -5,17 +5,12 @@ from pathlib import Path
 
 import pytest
 from psycopg import errors
-from support import new_ids
+from support import new_ids, owned_database
 from workload import Workload
 
 from harness.clock import HOUR
 from harness.manual import snippet
 from harness.process import wait_until
-
-
-def owned_database(server):
-    server.execute("CREATE ROLE keeper LOGIN", "CREATE DATABASE app OWNER keeper")
-    return server.other("app", "keeper")
 
 
 def move(cluster, form, source, target):

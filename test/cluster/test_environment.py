@@ -2,7 +2,7 @@
 
 import pytest
 from psycopg import errors
-from support import NEW_ID, new_ids, rises
+from support import NEW_ID, new_ids, owned_database, rises
 
 SCHEMA = '"Id Tools"'
 
@@ -51,9 +51,7 @@ TYPES = "{oid, regclass, regrole, name, text, int2, int4, int8, uuid, timestampt
 @pytest.fixture
 def keeper(cluster):
     """A database's owner who is no superuser."""
-    server = cluster.start()
-    server.execute("CREATE ROLE keeper LOGIN", "CREATE DATABASE app OWNER keeper")
-    return server.other("app", "keeper")
+    return owned_database(cluster.start())
 
 
 @pytest.mark.parametrize("search_path", ["''", f"{SCHEMA}, pg_catalog"])

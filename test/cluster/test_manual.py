@@ -51,7 +51,7 @@ def test_the_runbooks_remedies(server, before, after, remedy):
 
 
 def test_the_reference_has_every_public_name(db):
-    names = db.rows(
+    names = db.column(
         """SELECT name FROM pg_depend, pg_identify_object_as_address(classid, objid, 0) AS o,
                LATERAL (SELECT object_names[2]) AS n (name)
            WHERE deptype = 'e' AND o.type IN ('function', 'view')
@@ -60,7 +60,7 @@ def test_the_reference_has_every_public_name(db):
     )
     reference = (PROJECT / "docs/reference.md").read_text()
     assert len(names) > 40
-    assert [name for (name,) in names if not re.search(f"`{name}[(`]", reference)] == []
+    assert [name for name in names if not re.search(f"`{name}[(`]", reference)] == []
 
 
 def test_every_named_block_has_a_test():

@@ -84,6 +84,6 @@ def test_failover_under_load_to_a_synchronous_standby(cluster, server):
             writer.result()
 
     standby.promote()
-    assert {(id,) for id in acknowledged} <= set(standby.rows(ORDER_IDS))
+    assert set(acknowledged) <= set(standby.column(ORDER_IDS))
     assert_stays_above(standby, max(acknowledged))
     workload.assert_whole(standby, standby)

@@ -26,7 +26,7 @@ def add_rows(shards):
 
 
 def gather(shards, query):
-    return [value for shard in shards for (value,) in shard.rows(query)]
+    return [value for shard in shards for value in shard.column(query)]
 
 
 @pytest.fixture

@@ -38,14 +38,14 @@ def test_a_code_is_held_from_its_draw_until_its_row_is_stored(db):
     with db.connect() as slow:
         slow.execute("BEGIN")
         drawn = slow.value("SELECT short_code_unused('links', 'code', 1)")
-        others = db.rows("INSERT INTO links (n) SELECT generate_series(1, 61) RETURNING code")
-    assert {code for (code,) in others} == set(DIGITS) - {drawn}
+        others = db.column("INSERT INTO links (n) SELECT generate_series(1, 61) RETURNING code")
+    assert set(others) == set(DIGITS) - {drawn}
 
 
 def test_rows_that_others_are_updating_count_as_taken(db):
     create_links(db, 1)
     db.execute("CREATE INDEX ON links (n)", "INSERT INTO links (n) SELECT generate_series(1, 61)")
-    (free,) = set(DIGITS) - {code for (code,) in db.rows("SELECT code FROM links")}
+    (free,) = set(DIGITS) - set(db.column("SELECT code FROM links"))
 
     def work(session, number):
         query = (

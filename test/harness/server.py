@@ -63,6 +63,10 @@ class Database:
         with self.connect() as session:
             return session.rows(query, *parameters)
 
+    def column(self, query: str, *parameters: object) -> list[Any]:
+        with self.connect() as session:
+            return session.column(query, *parameters)
+
     def value(self, query: str, *parameters: object) -> Any:
         with self.connect() as session:
             return session.value(query, *parameters)
