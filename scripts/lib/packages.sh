@@ -23,7 +23,7 @@ refresh_apt() {
   apt_is_fresh=1
 }
 
-# need PACKAGE...: installs those that are missing, and upgrades none that is there.
+# need PACKAGE[=VERSION]...: installs those that are missing, and upgrades only what they depend on.
 need() {
   local package missing=()
   if ! command -v apt-get >/dev/null; then
@@ -31,14 +31,15 @@ need() {
     return
   fi
   for package; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "${package%=*}" 2>/dev/null) == installed ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   say "Installing ${missing[*]}"
   refresh_apt
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  # Left to itself, apt upgrades and so restarts the user's server along with its new headers.
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o APT::Get::Upgrade-By-Source-Package=false "${missing[@]}" >/dev/null
 }
 
 # The newest PostgreSQL server that apt has installed, or else the one that it would install.
@@ -54,13 +55,25 @@ debian_postgres_major() {
   apt-cache depends postgresql | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p'
 }
 
+# Those of the installed server's own release: built with later ones, the library may not load.
+need_headers() {
+  local server=postgresql-$pg_major headers=postgresql-server-dev-$pg_major version
+  version=$(dpkg-query -W -f '${Version}' "$server")
+  need "$headers=$version" && return
+  [[ -n ${SNOWFLAKE_MAY_UPGRADE:-} ]] ||
+    die "Could not install the headers of PostgreSQL $version. If apt no longer has them, upgrade" \
+      "the server, which restarts it: sudo apt-get install $server $headers"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$server" "$headers" >/dev/null
+}
+
 # Installs a compiler and, unless PG_CONFIG names a server, PostgreSQL. Sets PG_CONFIG and pg_major.
 need_postgres() {
   if [[ -z ${PG_CONFIG:-} ]] && command -v apt-get >/dev/null; then
     pg_major=$(debian_postgres_major)
     ((pg_major >= 15 && pg_major <= 18)) ||
       die "This system offers PostgreSQL $pg_major. Install 15 to 18 from apt.postgresql.org."
-    need g++ make libssl-dev "postgresql-$pg_major" "postgresql-server-dev-$pg_major"
+    need g++ make libssl-dev "postgresql-$pg_major"
+    need_headers
     PG_CONFIG=/usr/lib/postgresql/$pg_major/bin/pg_config
   else
     need g++ make libssl-dev
