@@ -2,9 +2,9 @@
 #include "api/function.h"
 #include "core/base62.h"
 #include "core/layout_text.h"
+#include "generator/generator.h"
+#include "generator/settings.h"
 #include "server/clock.h"
-#include "server/generator.h"
-#include "server/settings.h"
 
 extern "C" {
 #include <utils/timestamp.h>

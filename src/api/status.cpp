@@ -1,10 +1,10 @@
 // Watching the generator, and resetting it.
 #include "api/function.h"
+#include "generator/mark_sequence.h"
+#include "generator/reset.h"
+#include "generator/settings.h"
+#include "generator/shared_state.h"
 #include "server/clock.h"
-#include "server/mark_sequence.h"
-#include "server/reset.h"
-#include "server/settings.h"
-#include "server/shared_state.h"
 
 extern "C" {
 #include <catalog/pg_authid.h>

@@ -1,6 +1,6 @@
 // UUIDs of versions 4 and 7.
 #include "api/function.h"
-#include "server/uuid_generator.h"
+#include "generator/uuid_generator.h"
 
 extern "C" {
 #include <utils/timestamp.h>

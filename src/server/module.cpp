@@ -1,8 +1,8 @@
 // What runs when the library is loaded, at server start or by a backend's first call.
+#include "generator/settings.h"
+#include "generator/shared_state.h"
 #include "server/invalidation.h"
 #include "server/postgres.h"
-#include "server/settings.h"
-#include "server/shared_state.h"
 
 SNOWFLAKE_EXPORT const Pg_magic_struct* PG_MAGIC_FUNCTION_NAME();
 extern "C" {

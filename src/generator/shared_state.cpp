@@ -1,4 +1,4 @@
-#include "server/shared_state.h"
+#include "generator/shared_state.h"
 
 #include <new>
 

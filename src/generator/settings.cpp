@@ -1,4 +1,4 @@
-#include "server/settings.h"
+#include "generator/settings.h"
 
 #include "server/clock.h"
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/uuid.h"
+#include "generator/shared_state.h"
 #include "server/clock.h"
 #include "server/random.h"
-#include "server/shared_state.h"
 
 namespace snowflake {
 

@@ -1,8 +1,8 @@
 // What this backend knows of the database's mark, and how it raises it.
 #pragma once
 
+#include "generator/mark_sequence.h"
 #include "server/invalidation.h"
-#include "server/mark_sequence.h"
 
 namespace snowflake {
 

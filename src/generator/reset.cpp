@@ -1,8 +1,8 @@
-#include "server/reset.h"
+#include "generator/reset.h"
 
-#include "server/mark_sequence.h"
-#include "server/settings.h"
-#include "server/uuid_generator.h"
+#include "generator/mark_sequence.h"
+#include "generator/settings.h"
+#include "generator/uuid_generator.h"
 
 extern "C" {
 #include <access/xlog.h>

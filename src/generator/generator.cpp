@@ -1,10 +1,10 @@
-#include "server/generator.h"
+#include "generator/generator.h"
 
 #include "core/layout_text.h"
+#include "generator/reservation.h"
+#include "generator/settings.h"
+#include "generator/shared_state.h"
 #include "server/clock.h"
-#include "server/reservation.h"
-#include "server/settings.h"
-#include "server/shared_state.h"
 
 extern "C" {
 #include <access/xact.h>

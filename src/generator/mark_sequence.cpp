@@ -1,4 +1,4 @@
-#include "server/mark_sequence.h"
+#include "generator/mark_sequence.h"
 
 #include "server/clock.h"
 

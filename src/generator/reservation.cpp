@@ -1,6 +1,6 @@
-#include "server/reservation.h"
+#include "generator/reservation.h"
 
-#include "server/shared_state.h"
+#include "generator/shared_state.h"
 
 namespace snowflake {
 
