@@ -1,9 +1,9 @@
 // Short codes: keyed, random and hashed.
 #include "api/function.h"
+#include "codes/keys.h"
+#include "codes/unused_code.h"
 #include "core/odds.h"
-#include "server/keys.h"
 #include "server/random.h"
-#include "server/unused_code.h"
 
 extern "C" {
 #include <common/sha2.h>

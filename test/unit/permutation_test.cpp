@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "server/aes.h"
+#include "codes/aes.h"
 #include "support.h"
 
 namespace snowflake {

@@ -1,4 +1,4 @@
-#include "server/unused_code.h"
+#include "codes/unused_code.h"
 
 #include "core/base62.h"
 #include "server/index_probe.h"

@@ -1,4 +1,4 @@
-#include "server/keys.h"
+#include "codes/keys.h"
 
 #include "server/index_probe.h"
 #include "server/invalidation.h"

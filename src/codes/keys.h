@@ -1,8 +1,8 @@
 // The secrets of keyed short codes, and who may use them.
 #pragma once
 
+#include "codes/aes.h"
 #include "core/permutation.h"
-#include "server/aes.h"
 #include "server/members.h"
 
 namespace snowflake {
