@@ -1,7 +1,7 @@
 // Idempotency keys.
 #include "api/function.h"
+#include "idempotency/idempotency_store.h"
 #include "server/clock.h"
-#include "server/idempotency_store.h"
 
 extern "C" {
 #include <storage/lmgr.h>

@@ -1,4 +1,4 @@
-#include "server/idempotency_store.h"
+#include "idempotency/idempotency_store.h"
 
 #include <array>
 
