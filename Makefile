@@ -4,11 +4,18 @@ EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" snowflake.cont
 MODULE_big = snowflake
 OBJS = $(patsubst %.cpp,%.o,$(sort $(wildcard src/*/*.cpp)))
 
-# The install script is these parts, in this order.
-PARTS = header layouts ids status uuids base62 roles short_codes \
-	convert_catalog convert_checks convert machines counters idempotency privileges
-DATA_built = sql/snowflake--$(EXTVERSION).sql
-DATA = $(wildcard sql/snowflake--*--*.sql)
+# Both scripts are put together from parts, in this order. An update runs the common parts with
+# CREATE OR REPLACE, so a function or view is written once.
+COMMON_PARTS = layouts ids status uuids base62 short_codes \
+	convert_catalog convert_checks convert machines counters idempotency
+INSTALL_PARTS = header layout_type roles internal_schema tables $(COMMON_PARTS) privileges old_dumps
+UPDATE_PARTS = header internal_schema $(COMMON_PARTS)
+
+PREVIOUS = 0.1.0
+INSTALL_SQL = sql/snowflake--$(EXTVERSION).sql
+UPDATE_SQL = sql/snowflake--$(PREVIOUS)--$(EXTVERSION).sql
+DATA_built = $(INSTALL_SQL) $(UPDATE_SQL)
+DATA = $(wildcard sql/releases/snowflake--*.sql)
 
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
 REGRESS_OPTS = --load-extension=snowflake --encoding=UTF8 --no-locale
@@ -27,8 +34,17 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(DATA_built): $(PARTS:%=sql/install/%.sql)
+# A server built with Meson and without LLVM names no C++ compiler, and no flags for one.
+ifeq ($(strip $(CXX)),)
+CXX = c++
+override CXXFLAGS := -O2 -g -Wall -fno-strict-aliasing -fwrapv $(CXXFLAGS)
+endif
+
+$(INSTALL_SQL): $(INSTALL_PARTS:%=sql/install/%.sql)
 	cat $^ > $@
+
+$(UPDATE_SQL): $(UPDATE_PARTS:%=sql/install/%.sql) sql/releases/update_from_$(PREVIOUS).sql
+	sed -E 's/^CREATE (FUNCTION|VIEW)/CREATE OR REPLACE \1/' $^ > $@
 
 .PHONY: bench faults dist deb
 bench faults dist deb:

@@ -83,7 +83,7 @@ def claims(server: Server) -> Iterator[Comparison]:
         database = server.other(f"keys{stored}")
         database.execute(
             "CREATE EXTENSION snowflake",
-            f"""INSERT INTO idempotency_keys (scope, key, token, expires_at)
+            f"""INSERT INTO snowflake_internal.idempotency_keys (scope, key, token, expires_at)
                 SELECT 'bench', uuid4(), 1, now() + '1 day' FROM generate_series(1, {stored})""",
             "VACUUM ANALYZE",
             "CHECKPOINT",

@@ -8,6 +8,7 @@ SELECT at, snowflake_floor(at), snowflake_floor(at, 'sonyflake') AS sonyflake
 FROM unnest('{-infinity, 2022-12-31, 2023-01-01 00:00:00.0019, 2100-01-01, infinity}'::timestamptz[]) at;
 SELECT id, snowflake_between(id, '2023-01-01 00:00:00.105', '2023-01-01 00:00:00.106')
 FROM unnest('{440401919, 440401920, 444596223, 444596224}'::bigint[]) AS id;
+SELECT snowflake_between(0, '2024-01-01', NULL) AS outside, snowflake_between(0, '2020-01-01', NULL) AS open;
 
 -- Nothing is masked or wrapped.
 SELECT snowflake_decode(-1);

@@ -4,7 +4,7 @@ SELECT name, snowflake_register_machine(name, :'four') FROM unnest('{a, b, a, it
 
 -- A retired id is reused last, and not within a day.
 SELECT snowflake_retire_machine('a'), snowflake_retire_machine('b');
-UPDATE snowflake_machine_registry SET retired_at = now() - interval '25 hours' WHERE name = 'b';
+UPDATE snowflake_internal.snowflake_machine_registry SET retired_at = now() - interval '25 hours' WHERE name = 'b';
 SELECT snowflake_register_machine('c', :'four') AS never_used;
 SELECT snowflake_register_machine('d', :'four') AS rested;
 SELECT snowflake_register_machine('e', :'four');

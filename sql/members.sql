@@ -12,7 +12,7 @@ FROM pg_proc JOIN members ON classid = tableoid AND objid = oid ORDER BY proname
 SELECT format('%s (%s)', pg_describe_object(classid, objid, 0),
     string_agg(attname || ' ' || atttypid::regtype, ', ' ORDER BY attnum))
 FROM members JOIN pg_attribute ON classid = 'pg_class'::regclass AND attrelid = objid AND attnum > 0
-GROUP BY classid, objid ORDER BY objid::regclass::text COLLATE "C";
+GROUP BY classid, objid ORDER BY (SELECT relname FROM pg_class WHERE oid = objid);
 
 -- Row and array types are left out: whether they count as members depends on the server's version.
 SELECT pg_describe_object(classid, objid, 0) COLLATE "C" FROM members

@@ -2,7 +2,7 @@
 -- `shard_host`. No other shard is touched.
 
 SELECT add_shard(:'shard', :'shard_host') AS machine_id, secret
-FROM short_code_keys WHERE name = 'codes' \gset
+FROM snowflake_internal.short_code_keys WHERE name = 'codes' \gset
 \set coordinator_host :HOST
 \connect - - :shard_host
 

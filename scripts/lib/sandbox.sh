@@ -57,9 +57,19 @@ copy_postgres() {
 build_extension() {
   say "Building for $("$PG_CONFIG" --version)"
   builddir=$(mktemp -d "$sandbox/build.XXXXXX")
-  tar --exclude='*.o' --exclude="snowflake--$(extension_version).sql" -cf - \
+  tar --exclude='*.o' --exclude='sql/snowflake--*' -cf - \
     Makefile snowflake.control src sql expected | tar -C "$builddir" -xf -
   make -s -C "$builddir" -j "$(nproc)" install DESTDIR="$1"
+}
+
+# build_release COMMIT: builds an earlier commit, and names its folder in SNOWFLAKE_RELEASE. Without
+# the git history, the tests that need it skip.
+build_release() {
+  git cat-file -e "$1" 2>/dev/null || return 0
+  export SNOWFLAKE_RELEASE=$sandbox/release
+  mkdir "$SNOWFLAKE_RELEASE"
+  git archive "$1" | tar -C "$SNOWFLAKE_RELEASE" -xf -
+  make -s -C "$SNOWFLAKE_RELEASE" -j "$(nproc)"
 }
 
 # Sets bindir to a PostgreSQL that has the extension. SNOWFLAKE_INSTALL=direct installs into

@@ -7,3 +7,16 @@
 --
 -- Names with a leading underscore are internal.
 
+-- The schema's name is pasted into quoted text below, and servers before 15.4 don't check that it
+-- can't end the quote (CVE-2023-39417). This must stay the first statement.
+DO $$
+BEGIN
+    IF pg_catalog.current_schema()::pg_catalog.text OPERATOR(pg_catalog.~) E'["$''\\\\]' THEN
+        RAISE invalid_schema_name USING
+            MESSAGE = 'the name of the extension''s schema has a quote, backslash or dollar sign',
+            DETAIL = pg_catalog.quote_ident(pg_catalog.current_schema()::pg_catalog.text),
+            HINT = 'Name another with CREATE EXTENSION snowflake SCHEMA name.';
+    END IF;
+END
+$$;
+

@@ -1,27 +1,5 @@
 -- Idempotency keys
 
-CREATE TABLE idempotency_keys (
-    token bigint NOT NULL,
-    expires_at timestamptz NOT NULL,
-    leased_until timestamptz,  -- NULL once the work is done
-    scope text COLLATE pg_catalog."C",
-    key text COLLATE pg_catalog."C",
-    request jsonb,
-    response jsonb,
-    PRIMARY KEY (scope, key)
-);
-CREATE INDEX idempotency_keys_expiry ON idempotency_keys (expires_at);
-COMMENT ON TABLE idempotency_keys IS 'claims on idempotency keys, and their responses';
-SELECT pg_catalog.pg_extension_config_dump('idempotency_keys', '');
-
--- Rows, not GRANT: pg_dump replays a grant that the database's owner passed on with SET SESSION
--- AUTHORIZATION, which only a superuser can restore. There is no primary key, because several
--- roles that a restore doesn't find all load as the same value.
-CREATE TABLE idempotency_roles (role snowflake_role NOT NULL);
-ALTER TABLE idempotency_roles REPLICA IDENTITY FULL;
-COMMENT ON TABLE idempotency_roles IS 'who may use idempotency keys, besides the database''s owner';
-SELECT pg_catalog.pg_extension_config_dump('idempotency_roles', '');
-
 CREATE FUNCTION idempotency_claim(
     scope text, key text, request jsonb DEFAULT NULL,
     ttl interval DEFAULT '24 hours', lease interval DEFAULT '1 minute',
@@ -36,6 +14,24 @@ CREATE FUNCTION idempotency_complete(scope text, key text, token bigint, respons
 COMMENT ON FUNCTION idempotency_complete(text, text, bigint, jsonb) IS
     'stores the response for a claimed key';
 
+CREATE FUNCTION idempotency_release(scope text, key text, token bigint) RETURNS void
+    AS 'MODULE_PATHNAME', 'snowflake_idempotency_release'
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION idempotency_release(text, text, bigint) IS
+    'gives up an unfinished claim, so that a retry need not wait for its lease';
+
+CREATE FUNCTION idempotency_renew(
+    scope text, key text, token bigint, lease interval DEFAULT '1 minute'
+) RETURNS void
+    AS 'MODULE_PATHNAME', 'snowflake_idempotency_renew' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION idempotency_renew(text, text, bigint, interval) IS
+    'extends a claim''s lease from now';
+
+CREATE FUNCTION idempotency_forget(scope text, key text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'snowflake_idempotency_forget' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION idempotency_forget(text, text) IS
+    'deletes one key with what it stores; for the database''s owner';
+
 CREATE FUNCTION idempotency_status(scope text, key text, OUT status text, OUT response jsonb)
     AS 'MODULE_PATHNAME', 'snowflake_idempotency_status'
     LANGUAGE c VOLATILE STRICT PARALLEL RESTRICTED;
@@ -47,17 +43,25 @@ CREATE FUNCTION idempotency_purge(batch integer DEFAULT 10000) RETURNS bigint
 COMMENT ON FUNCTION idempotency_purge(integer) IS 'deletes expired keys, and returns how many';
 
 CREATE FUNCTION idempotency_grant(role regrole) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    INSERT INTO @extschema@.idempotency_roles
-    SELECT $1 WHERE NOT EXISTS (SELECT FROM @extschema@.idempotency_roles r WHERE r.role = $1::oid)
+BEGIN
+    EXECUTE format('INSERT INTO %1$s (role) SELECT $1
+        WHERE NOT EXISTS (SELECT FROM %1$s WHERE role = $1::oid)',
+        @extschema@._snowflake_table('idempotency_roles'::text))
+    USING role;
+END
 $$;
 COMMENT ON FUNCTION idempotency_grant(regrole) IS 'lets a role''s members use idempotency keys';
 
 CREATE FUNCTION idempotency_revoke(role regrole) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    DELETE FROM @extschema@.idempotency_roles r WHERE r.role = $1::oid
+BEGIN
+    EXECUTE format('DELETE FROM %s WHERE role = $1::oid',
+        @extschema@._snowflake_table('idempotency_roles'::text))
+    USING role;
+END
 $$;
 COMMENT ON FUNCTION idempotency_revoke(regrole) IS 'undoes idempotency_grant()';
 

@@ -1,10 +1,5 @@
 -- Snowflake ids
 
-CREATE SEQUENCE snowflake_mark MINVALUE 0;
-COMMENT ON SEQUENCE snowflake_mark IS
-    'a time that no Snowflake id of this database exceeds; never set it by hand';
-SELECT pg_catalog.pg_extension_config_dump('snowflake_mark', '');
-
 CREATE FUNCTION snowflake_id(
     layout snowflake_layout DEFAULT 'default', machine integer DEFAULT NULL
 ) RETURNS bigint

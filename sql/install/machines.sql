@@ -1,57 +1,44 @@
 -- The machine registry
 
-CREATE TABLE snowflake_machine_registry (
-    machine_id integer PRIMARY KEY,
-    name text COLLATE pg_catalog."C" NOT NULL UNIQUE,
-    registered_at timestamptz NOT NULL,
-    retired_at timestamptz
-);
-COMMENT ON TABLE snowflake_machine_registry IS 'the rows of snowflake_machines';
-SELECT pg_catalog.pg_extension_config_dump('snowflake_machine_registry', '');
-
-CREATE VIEW snowflake_machines AS
-SELECT name, machine_id, registered_at, retired_at FROM @extschema@.snowflake_machine_registry;
-COMMENT ON VIEW snowflake_machines IS 'the machine ids that this database has handed out';
-
 CREATE FUNCTION snowflake_register_machine(name text, layout snowflake_layout DEFAULT 'default')
     RETURNS integer
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    wanted text COLLATE "C" := name;
+    registry regclass := @extschema@._snowflake_table('snowflake_machine_registry'::text);
     capacity bigint := (@extschema@.snowflake_describe(layout)).machines;
     chosen bigint;
 BEGIN
-    IF octet_length(wanted) NOT BETWEEN 1 AND 255 THEN
-        RAISE invalid_parameter_value USING MESSAGE =
-            format('a machine''s name must have 1 to 255 bytes, not %L', left(wanted, 120));
-    END IF;
-    LOCK TABLE @extschema@.snowflake_machine_registry IN SHARE ROW EXCLUSIVE MODE;
-
-    UPDATE @extschema@.snowflake_machine_registry AS r SET retired_at = NULL WHERE r.name = wanted
-    RETURNING r.machine_id INTO chosen;
+    EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', registry);
+    EXECUTE format('UPDATE %s SET retired_at = NULL WHERE name = $1 COLLATE "C"
+        RETURNING machine_id', registry)
+    INTO chosen USING name;
     IF chosen >= capacity THEN
         RAISE numeric_value_out_of_range USING
             MESSAGE = format('machine "%s" has the id %s, which does not fit layout "%s"',
-                wanted, chosen, layout),
+                name, chosen, layout),
             HINT = 'Register it under a new name, with the narrowest layout that it will use.';
-    ELSIF FOUND THEN
+    ELSIF chosen IS NOT NULL THEN
         RETURN chosen;
+    ELSIF @extschema@._snowflake_utf8_length(name) NOT BETWEEN 1 AND 255 THEN
+        RAISE invalid_parameter_value USING MESSAGE =
+            format('a machine''s name must have 1 to 255 bytes, not %L', left(name, 120));
     END IF;
 
-    SELECT min(unused) INTO chosen FROM (
-        SELECT 0 UNION SELECT machine_id::bigint + 1 FROM @extschema@.snowflake_machine_registry
-        EXCEPT SELECT machine_id FROM @extschema@.snowflake_machine_registry
-    ) AS gaps (unused)
-    WHERE unused BETWEEN 0 AND capacity - 1;
+    EXECUTE format('SELECT min(unused) FROM (
+            SELECT 0 UNION SELECT machine_id::bigint + 1 FROM %1$s
+            EXCEPT SELECT machine_id FROM %1$s
+        ) AS gaps (unused)
+        WHERE unused BETWEEN 0 AND $1 - 1', registry)
+    INTO chosen USING capacity;
 
     -- The day's rest keeps a new holder whose clock is behind clear of the old holder's ids.
     IF chosen IS NULL THEN
-        DELETE FROM @extschema@.snowflake_machine_registry WHERE machine_id = (
-            SELECT machine_id FROM @extschema@.snowflake_machine_registry
-            WHERE machine_id < capacity AND retired_at <= clock_timestamp() - interval '24 hours'
-            ORDER BY retired_at, machine_id LIMIT 1)
-        RETURNING machine_id INTO chosen;
+        EXECUTE format('DELETE FROM %1$s WHERE machine_id = (
+                SELECT machine_id FROM %1$s WHERE machine_id < $1 AND retired_at <= $2
+                ORDER BY retired_at, machine_id LIMIT 1)
+            RETURNING machine_id', registry)
+        INTO chosen USING capacity, clock_timestamp() - interval '24 hours';
     END IF;
     IF chosen IS NULL THEN
         RAISE sequence_generator_limit_exceeded USING
@@ -62,9 +49,9 @@ BEGIN
 
     -- Under the lock, only a row that an older snapshot hides can conflict. ON CONFLICT then raises
     -- a serialization failure, which callers know to retry.
-    INSERT INTO @extschema@.snowflake_machine_registry VALUES (chosen, wanted, clock_timestamp())
-    ON CONFLICT DO NOTHING
-    RETURNING machine_id INTO STRICT chosen;
+    EXECUTE format('INSERT INTO %s (machine_id, name, registered_at) VALUES ($1, $2, $3)
+        ON CONFLICT DO NOTHING RETURNING machine_id', registry)
+    INTO STRICT chosen USING chosen, name, clock_timestamp();
     RETURN chosen;
 END
 $$;
@@ -74,11 +61,14 @@ COMMENT ON FUNCTION snowflake_register_machine(text, snowflake_layout) IS
 CREATE FUNCTION snowflake_retire_machine(name text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    retired boolean;
 BEGIN
-    UPDATE @extschema@.snowflake_machine_registry AS r
-    SET retired_at = coalesce(r.retired_at, clock_timestamp())
-    WHERE r.name = snowflake_retire_machine.name COLLATE "C";
-    IF NOT FOUND THEN
+    EXECUTE format('UPDATE %s SET retired_at = coalesce(retired_at, clock_timestamp())
+        WHERE name = $1 COLLATE "C" RETURNING true',
+        @extschema@._snowflake_table('snowflake_machine_registry'::text))
+    INTO retired USING name;
+    IF retired IS NULL THEN
         RAISE undefined_object USING
             MESSAGE = format('machine "%s" is not registered', left(name, 120)),
             HINT = 'The view snowflake_machines lists the names.';

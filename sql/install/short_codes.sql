@@ -1,25 +1,18 @@
 -- Short codes
 
-CREATE TABLE short_code_keys (
-    name text COLLATE pg_catalog."C" CONSTRAINT short_code_keys_pkey PRIMARY KEY,
-    length integer NOT NULL,
-    secret bytea NOT NULL,
-    used_by snowflake_role NOT NULL
-);
-COMMENT ON TABLE short_code_keys IS 'the secrets of keyed short codes';
-SELECT pg_catalog.pg_extension_config_dump('short_code_keys', '');
-
 -- The checks are here and not on the table, because a failed constraint prints the row.
 CREATE FUNCTION short_code_create_key(
     name text, length integer DEFAULT 7, secret bytea DEFAULT NULL, used_by regrole DEFAULT NULL
 ) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    stored boolean;
 BEGIN
     IF NOT pg_has_role('pg_database_owner', 'USAGE') THEN
         RAISE insufficient_privilege USING
             MESSAGE = 'must be the database''s owner to create a short code key';
-    ELSIF name IS NULL OR octet_length(name) NOT BETWEEN 1 AND 255 THEN
+    ELSIF name IS NULL OR @extschema@._snowflake_utf8_length(name) NOT BETWEEN 1 AND 255 THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('a key''s name must have 1 to 255 bytes, not %L', left(name, 120));
     ELSIF length IS NULL OR length NOT BETWEEN 4 AND 11 THEN
@@ -32,16 +25,16 @@ BEGIN
             HINT = 'Leave it out to get a random one.';
     END IF;
 
-    INSERT INTO @extschema@.short_code_keys (name, length, secret, used_by)
-    VALUES (
+    EXECUTE format('INSERT INTO %s (name, length, secret, used_by) VALUES ($1, $2, $3, $4)
+        ON CONFLICT DO NOTHING RETURNING true', @extschema@._snowflake_table('short_code_keys'::text))
+    INTO stored USING
         name,
         length,
         -- One random UUID has only 122 random bits.
         coalesce(secret, substr(
             sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 1, 16)),
-        coalesce(used_by, quote_ident(current_user)::regrole))
-    ON CONFLICT DO NOTHING;
-    IF NOT FOUND THEN
+        coalesce(used_by, quote_ident(current_user)::regrole);
+    IF stored IS NULL THEN
         RAISE duplicate_object USING
             MESSAGE = format('short code key "%s" already exists', name),
             HINT = 'A key never changes, because its codes depend on it. Use another name.';
@@ -54,10 +47,13 @@ COMMENT ON FUNCTION short_code_create_key(text, integer, bytea, regrole) IS
 CREATE FUNCTION short_code_grant_key(name text, used_by regrole) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    changed boolean;
 BEGIN
-    UPDATE @extschema@.short_code_keys AS stored SET used_by = short_code_grant_key.used_by
-    WHERE stored.name = short_code_grant_key.name COLLATE "C";
-    IF NOT FOUND THEN
+    EXECUTE format('UPDATE %s SET used_by = $2 WHERE name = $1 COLLATE "C" RETURNING true',
+        @extschema@._snowflake_table('short_code_keys'::text))
+    INTO changed USING name, used_by;
+    IF changed IS NULL THEN
         RAISE undefined_object USING
             MESSAGE = format('short code key "%s" does not exist', left(name, 120));
     END IF;

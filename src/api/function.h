@@ -27,10 +27,6 @@ extern "C" {
 
 namespace snowflake {
 
-inline Extension extension_of(FunctionCallInfo fcinfo) {
-  return {fcinfo->flinfo->fn_oid};
-}
-
 inline std::string_view text_arg(FunctionCallInfo fcinfo, int n) {
   return view_of(PG_GETARG_DATUM(n));
 }

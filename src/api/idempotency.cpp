@@ -1,19 +1,18 @@
 // Idempotency keys.
 #include "api/function.h"
 #include "idempotency/idempotency_store.h"
+#include "idempotency/limits.h"
 #include "server/clock.h"
 
 extern "C" {
-#include <storage/lmgr.h>
+#include <catalog/pg_authid.h>
 #include <tcop/utility.h>
+#include <utils/acl.h>
 #include <utils/timestamp.h>
 }
 
 namespace snowflake {
 namespace {
-
-// Scope and key together must fit a B-tree entry.
-constexpr size_t kMaxKeyBytes = 1024;
 
 Datum required_arg(FunctionCallInfo fcinfo, int n, const char* name) {
   if (PG_ARGISNULL(n)) {
@@ -25,12 +24,7 @@ Datum required_arg(FunctionCallInfo fcinfo, int n, const char* name) {
 
 std::string_view key_part_arg(FunctionCallInfo fcinfo, int n, const char* name) {
   const std::string_view part = view_of(required_arg(fcinfo, n, name));
-  if (part.size() > kMaxKeyBytes) {
-    ereport(ERROR, errcode(ERRCODE_STRING_DATA_RIGHT_TRUNCATION),
-            errmsg("idempotency %s \"%s\" is too long", name, excerpt(part)),
-            errdetail("It has %zu bytes, and the limit is %zu.", part.size(), kMaxKeyBytes),
-            errhint("Pass a hash of it."));
-  }
+  check_key_part(name, part);
   return part;
 }
 
@@ -78,21 +72,55 @@ int64_t next_token(const IdempotencyState& state, TimestampTz now) {
   return state.record ? std::max(from_clock, state.record->token + 1) : from_clock;
 }
 
+[[noreturn]] void report_not_held(IdempotencyKey key, int64_t token, const char* reason,
+                                  const char* hint) {
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("token %lld does not hold idempotency key \"%s\" in scope \"%s\"",
+                 static_cast<long long>(token), excerpt(key.key), excerpt(key.scope)),
+          errdetail("%s", reason), errhint("%s", hint));
+}
+
+constexpr const char* kClaimAgain = "Roll this work back and claim the key again.";
+
+// The key's record, which must be from the claim that gave this token.
+IdempotencyRecord claimed(IdempotencyKey key, const IdempotencyState& state, int64_t token) {
+  if (!state.record) report_not_held(key, token, "The key is not stored.", kClaimAgain);
+  if (state.record->token != token) {
+    const bool released = state.record->leased_until == DT_NOBEGIN;
+    report_not_held(key, token, released ? "The key was released." : "Another claim has the key.",
+                    kClaimAgain);
+  }
+  return *state.record;
+}
+
+// Has `edit` change the unfinished claim that the arguments (scope, key, token) name.
+template <typename Edit>
+void edit_claim(FunctionCallInfo fcinfo, Edit&& edit) {
+  const IdempotencyKey key = key_arg(fcinfo);
+  const int64_t token = PG_GETARG_INT64(2);
+  IdempotencyStore store{RowExclusiveLock};
+  store.change(key, [&](const IdempotencyState& state) {
+    const TimestampTz now = GetCurrentTimestamp();
+    IdempotencyRecord record = claimed(key, state, token);
+    if (record.expires_at <= now) report_not_held(key, token, "The key has expired.", kClaimAgain);
+    if (record.is_done()) {
+      report_not_held(key, token, "The claim is completed.", "Its response stands.");
+    }
+    edit(record, now);
+    store.write(key, state, record);
+  });
+  store.close();
+}
+
 void complete(IdempotencyStore& store, IdempotencyKey key, const IdempotencyState& state,
               int64_t token, std::optional<Datum> response) {
-  std::optional<IdempotencyRecord> record = state.record;
-  if (!record || record->token != token) {
-    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("token %lld does not hold idempotency key \"%s\" in scope \"%s\"",
-                   static_cast<long long>(token), excerpt(key.key), excerpt(key.scope)),
-            errdetail("%s", record ? "Another claim has the key." : "The key is not stored."),
-            errhint("Roll this work back and claim the key again."));
-  }
-  if (!record->is_done()) {
-    record->leased_until.reset();
-    record->response = response;
-    store.write(key, state, *record);
-  } else if (!same_json(record->response, response)) {
+  IdempotencyRecord record = claimed(key, state, token);
+  if (!record.is_done()) {
+    check_json("response", response);
+    record.leased_until.reset();
+    record.response = response;
+    store.write(key, state, record);
+  } else if (!same_json(record.response, response)) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("idempotency key \"%s\" in scope \"%s\" already has another response",
                    excerpt(key.key), excerpt(key.scope)));
@@ -105,7 +133,7 @@ SQL_FUNCTION(snowflake_idempotency_claim) {
   PreventCommandIfReadOnly("idempotency_claim()");
   const IdempotencyKey key = key_arg(fcinfo);
   const std::optional<Datum> request = nullable_arg(fcinfo, 2);
-  IdempotencyStore store{extension_of(fcinfo), RowExclusiveLock};
+  IdempotencyStore store{RowExclusiveLock};
 
   const char* status = "new";
   std::optional<Datum> response;
@@ -123,6 +151,7 @@ SQL_FUNCTION(snowflake_idempotency_claim) {
     } else if (is_held(state, now)) {
       status = "in_progress";
     } else {
+      check_json("request", request);
       store.write(key, state, claim);
       token = Int64GetDatum(claim.token);
     }
@@ -136,24 +165,57 @@ SQL_FUNCTION(snowflake_idempotency_complete) {
   PreventCommandIfReadOnly("idempotency_complete()");
   const IdempotencyKey key = key_arg(fcinfo);
   const int64_t token = DatumGetInt64(required_arg(fcinfo, 2, "token"));
-  IdempotencyStore store{extension_of(fcinfo), RowExclusiveLock};
+  IdempotencyStore store{RowExclusiveLock};
 
   // Whether the token still holds depends on how a takeover that is under way ends.
-  for (TransactionId writer = InvalidTransactionId;;) {
-    store.inspect(key, AccessExclusiveLock, [&](const IdempotencyState& state) {
-      writer = state.writer;
-      if (!state.is_busy()) complete(store, key, state, token, nullable_arg(fcinfo, 3));
-    });
-    if (!TransactionIdIsValid(writer)) break;
-    XactLockTableWait(writer, nullptr, nullptr, XLTW_None);
-  }
+  store.change(key, [&](const IdempotencyState& state) {
+    complete(store, key, state, token, nullable_arg(fcinfo, 3));
+  });
   store.close();
   PG_RETURN_VOID();
 }
 
+SQL_FUNCTION(snowflake_idempotency_release) {
+  PreventCommandIfReadOnly("idempotency_release()");
+  // The request stays, since some of its work may have been done. No one is given the new token.
+  edit_claim(fcinfo, [](IdempotencyRecord& record, TimestampTz /*now*/) {
+    record.leased_until = DT_NOBEGIN;
+    ++record.token;
+  });
+  PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(snowflake_idempotency_renew) {
+  PreventCommandIfReadOnly("idempotency_renew()");
+  edit_claim(fcinfo, [&](IdempotencyRecord& record, TimestampTz now) {
+    const TimestampTz deadline = deadline_arg(fcinfo, 3, "lease", now);
+    record.leased_until = deadline;
+    record.expires_at = std::max(record.expires_at, deadline);  // or expiry would end the lease
+  });
+  PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(snowflake_idempotency_forget) {
+  PreventCommandIfReadOnly("idempotency_forget()");
+  if (!has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER)) {
+    ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+            errmsg("must be the database's owner to forget an idempotency key"));
+  }
+  // Without key_arg()'s limit, which a restore into another encoding can have taken a key past.
+  const IdempotencyKey key{text_arg(fcinfo, 0), text_arg(fcinfo, 1)};
+  IdempotencyStore store{RowExclusiveLock};
+  bool found = false;
+  store.change(key, [&](const IdempotencyState& state) {
+    found = state.record.has_value();
+    if (found) store.erase(state);
+  });
+  store.close();
+  PG_RETURN_BOOL(found);
+}
+
 SQL_FUNCTION(snowflake_idempotency_status) {
   const IdempotencyKey key = key_arg(fcinfo);
-  IdempotencyStore store{extension_of(fcinfo), AccessShareLock};
+  IdempotencyStore store{AccessShareLock};
 
   const char* status = "unknown";
   std::optional<Datum> response;
@@ -175,7 +237,7 @@ SQL_FUNCTION(snowflake_idempotency_status) {
 SQL_FUNCTION(snowflake_idempotency_purge) {
   PreventCommandIfReadOnly("idempotency_purge()");
   const size_t batch = size_arg(fcinfo, 0, "batch", 1, INT32_MAX);
-  IdempotencyStore store{extension_of(fcinfo), RowExclusiveLock};
+  IdempotencyStore store{RowExclusiveLock};
   const size_t deleted = store.purge(GetCurrentTimestamp(), batch);
   store.close();
   PG_RETURN_INT64(static_cast<int64_t>(deleted));

@@ -53,13 +53,13 @@ SQL_FUNCTION(snowflake_id) {
   if (PG_ARGISNULL(0)) PG_RETURN_NULL();
   const Layout& layout = layout_arg(fcinfo, 0);
   const int32_t machine = PG_ARGISNULL(1) ? configured_machine_id() : PG_GETARG_INT32(1);
-  PG_RETURN_INT64(next_id(extension_of(fcinfo), layout, fitted_machine(machine, layout)));
+  PG_RETURN_INT64(next_id(layout, fitted_machine(machine, layout)));
 }
 
 SQL_FUNCTION(snowflake_code) {
   const Layout& layout = layout_arg(fcinfo, 0);
   const int32_t machine = fitted_machine(configured_machine_id(), layout);
-  const auto id = static_cast<uint64_t>(next_id(extension_of(fcinfo), layout, machine));
+  const auto id = static_cast<uint64_t>(next_id(layout, machine));
   return make_text(base62_length(id), [&](auto code) { base62_write(id, kDefaultAlphabet, code); });
 }
 

@@ -20,7 +20,7 @@ size_t length_arg(FunctionCallInfo fcinfo, int n, size_t most = kMaxCodeLength) 
 
 SQL_FUNCTION(snowflake_short_code_encode) {
   const int64_t number = natural_arg(fcinfo, 0, "n");
-  Key& key = find_key(extension_of(fcinfo), text_arg(fcinfo, 1));
+  Key& key = find_key(text_arg(fcinfo, 1));
   const KeyedCode code = key.permutation().encode(number);
   key.check_cipher();
   return make_text(code.length, [&](auto text) { code.write(text); });
@@ -28,7 +28,7 @@ SQL_FUNCTION(snowflake_short_code_encode) {
 
 SQL_FUNCTION(snowflake_short_code_decode) {
   const std::string_view code = text_arg(fcinfo, 0);
-  Key& key = find_key(extension_of(fcinfo), text_arg(fcinfo, 1));
+  Key& key = find_key(text_arg(fcinfo, 1));
   const std::optional<int64_t> number = key.permutation().decode(code);
   key.check_cipher();
   if (!number) PG_RETURN_NULL();

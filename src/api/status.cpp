@@ -23,7 +23,7 @@ std::optional<Datum> only_if(bool condition, Datum value) {
 }  // namespace
 
 SQL_FUNCTION(snowflake_get_status) {
-  MarkSequence sequence{extension_of(fcinfo)};
+  MarkSequence sequence;
   const Mark mark = sequence.read();
   sequence.close();
 
@@ -69,7 +69,7 @@ SQL_FUNCTION(snowflake_reset) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
             errmsg("must be superuser to run snowflake_reset()"));
   }
-  forget_future(extension_of(fcinfo));
+  forget_future();
   PG_RETURN_VOID();
 }
 

@@ -12,7 +12,8 @@ extern "C" {
 namespace snowflake {
 namespace {
 
-constexpr size_t kMaxNameBytes = 255;
+// 0.1.0 took 255 bytes in any encoding, and a restore can make each of them four.
+constexpr size_t kMaxNameBytes = size_t{4} * 255;
 
 struct CachedKey {
   uint64_t generation = 0;
@@ -30,10 +31,10 @@ struct CachedKey {
 std::array<CachedKey, 8> cache;
 size_t next_victim = 0;
 
-[[gnu::noinline]] void load(Extension extension, std::string_view name, CachedKey& entry) {
+[[gnu::noinline]] void load(std::string_view name, CachedKey& entry) {
   const uint64_t generation = cache_generation;
   entry.generation = 0;
-  Relation table = extension.open("short_code_keys", RELKIND_RELATION, AccessShareLock);
+  Relation table = open_member(Member::kKeys, AccessShareLock);
   HeapTuple row = name.size() > kMaxNameBytes
                       ? nullptr
                       : probe_primary_key(table, std::array{text_of(name)}).row;
@@ -76,16 +77,16 @@ size_t next_victim = 0;
 
 }  // namespace
 
-Key& find_key(Extension extension, std::string_view name) {
+Key& find_key(std::string_view name) {
   for (CachedKey& entry : cache) {
     if (!entry.is_named(name)) continue;
     if (entry.generation != cache_generation || entry.user != GetUserId()) {
-      load(extension, name, entry);
+      load(name, entry);
     }
     return entry.key;
   }
   CachedKey& victim = cache[next_victim++ % cache.size()];
-  load(extension, name, victim);
+  load(name, victim);
   return victim.key;
 }
 

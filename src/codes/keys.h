@@ -22,6 +22,6 @@ struct Key {
 };
 
 // Raises an error unless the key exists and the current user may use it. Good until the next call.
-Key& find_key(Extension extension, std::string_view name);
+Key& find_key(std::string_view name);
 
 }  // namespace snowflake

@@ -26,14 +26,14 @@ struct Backend {
 
 Backend backend;
 
-[[gnu::noinline]] void prepare(Extension extension) {
+[[gnu::noinline]] void prepare() {
   PreventCommandIfReadOnly(kCommand);
   PreventCommandIfParallelMode(kCommand);
   if (backend.slot == nullptr) {
     backend.state = &shared_state();
     backend.slot = &claim_backend_slot();
   }
-  backend.reservation.refresh(extension);
+  backend.reservation.refresh();
 }
 
 // Takes a reading from before the lock was acquired, and returns one that is fit to use under it.
@@ -102,11 +102,11 @@ UnixMs note_reading(SharedState& state, UnixMs now) {
 
 }  // namespace
 
-[[gnu::flatten]] int64_t next_id(Extension extension, const Layout& layout, int32_t machine) {
+[[gnu::flatten]] int64_t next_id(const Layout& layout, int32_t machine) {
   Reservation& reservation = backend.reservation;
   // A transaction can turn read-only after its first id.
   if (!reservation.is_fresh() || XactReadOnly) [[unlikely]] {
-    prepare(extension);
+    prepare();
   }
   SharedState& state = *backend.state;
 
@@ -115,7 +115,7 @@ UnixMs note_reading(SharedState& state, UnixMs now) {
     LWLockAcquire(&state.lock, LW_EXCLUSIVE);
     if (state.written.nonce != reservation.nonce()) [[unlikely]] {
       LWLockRelease(&state.lock);
-      reservation.refresh(extension);
+      reservation.refresh();
       continue;
     }
     now = note_reading(state, now);
@@ -139,8 +139,7 @@ UnixMs note_reading(SharedState& state, UnixMs now) {
     // The id leaves this function only once the mark on disk covers it.
     const UnixMs tick_start = layout.start_of(step.next.tick);
     const UnixMs tick_end = tick_start + Millis{layout.tick_ms};
-    if (reservation.covers(tick_end) || reservation.extend(extension, tick_start, tick_end))
-        [[likely]] {
+    if (reservation.covers(tick_end) || reservation.extend(tick_start, tick_end)) [[likely]] {
       backend.last_id = id;
       return id;
     }

@@ -7,7 +7,7 @@
 namespace snowflake {
 
 // May sleep for the clock. `machine` must fit the layout.
-int64_t next_id(Extension extension, const Layout& layout, int32_t machine);
+int64_t next_id(const Layout& layout, int32_t machine);
 
 // The latest id that next_id() returned in this backend.
 std::optional<int64_t> last_id();

@@ -13,34 +13,8 @@ extern "C" {
 }
 
 namespace snowflake {
-namespace {
 
-// Each transaction that makes an id opens the mark, so its OID is remembered. An extension that is
-// created again has other function OIDs, and an update that replaces the mark fails the check.
-Relation open_mark(Extension extension) {
-  static constexpr const char* kName = "snowflake_mark";
-  static Oid known_function = InvalidOid;
-  static Oid known_mark = InvalidOid;
-
-  Relation mark = extension.function == known_function
-                      ? try_relation_open(known_mark, AccessShareLock)
-                      : nullptr;
-  if (mark != nullptr) {
-    if (mark->rd_rel->relkind == RELKIND_SEQUENCE &&
-        std::strcmp(RelationGetRelationName(mark), kName) == 0) {
-      return mark;
-    }
-    relation_close(mark, AccessShareLock);
-  }
-  mark = extension.open(kName, RELKIND_SEQUENCE, AccessShareLock);
-  known_function = extension.function;
-  known_mark = RelationGetRelid(mark);
-  return mark;
-}
-
-}  // namespace
-
-MarkSequence::MarkSequence(Extension extension) : sequence_(open_mark(extension)) {}
+MarkSequence::MarkSequence() : sequence_(open_member(Member::kMark, AccessShareLock)) {}
 
 void MarkSequence::close() {
   if (locked_) {

@@ -8,7 +8,7 @@ namespace snowflake {
 
 class MarkSequence {
  public:
-  explicit MarkSequence(Extension extension);
+  MarkSequence();
   void close();
 
   // What this returns is on disk, even if its writer has not flushed it yet.

@@ -25,8 +25,8 @@ bool Reservation::load(const MarkSequence& sequence) {
   return ours;
 }
 
-void Reservation::refresh(Extension extension) {
-  MarkSequence sequence{extension};
+void Reservation::refresh() {
+  MarkSequence sequence;
   if (!load(sequence)) {
     // A reset may have drawn its nonce and not yet lowered the mark.
     sequence.lock();
@@ -35,9 +35,9 @@ void Reservation::refresh(Extension extension) {
   sequence.close();
 }
 
-bool Reservation::extend(Extension extension, UnixMs tick_start, UnixMs tick_end) {
+bool Reservation::extend(UnixMs tick_start, UnixMs tick_end) {
   const Reservation before = *this;
-  MarkSequence sequence{extension};
+  MarkSequence sequence;
   sequence.lock();
   load(sequence);
   bool valid = nonce_ == before.nonce_ && floor_ <= before.floor_;

@@ -21,11 +21,11 @@ class Reservation {
   // A mark from this lifetime makes the ticks before it safe to hand out.
   [[nodiscard]] bool covers(UnixMs tick_end) const { return tick_end <= covered_; }
 
-  void refresh(Extension extension);
+  void refresh();
 
   // Makes the mark cover a tick. False if a reset or a restore came between, so that the id which
   // was taken from that tick must be dropped.
-  [[nodiscard]] bool extend(Extension extension, UnixMs tick_start, UnixMs tick_end);
+  [[nodiscard]] bool extend(UnixMs tick_start, UnixMs tick_end);
 
  private:
   // Returns whether the mark is from this lifetime.

@@ -12,10 +12,10 @@ extern "C" {
 namespace snowflake {
 namespace {
 
-void forget_future_ids(Extension extension) {
+void forget_future_ids() {
   SharedState& state = shared_state();
   const int32_t drawn = draw_nonce();
-  MarkSequence sequence{extension};
+  MarkSequence sequence;
   sequence.lock();
   const Mark mark = sequence.read();
 
@@ -41,11 +41,11 @@ void forget_future_ids(Extension extension) {
 
 }  // namespace
 
-void forget_future(Extension extension) {
+void forget_future() {
   // A standby makes only UUIDs.
   if (!RecoveryInProgress()) {
     PreventCommandIfReadOnly("snowflake_reset()");
-    forget_future_ids(extension);
+    forget_future_ids();
   }
   forget_future_uuids();
 }

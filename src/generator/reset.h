@@ -6,6 +6,6 @@
 namespace snowflake {
 
 // Lowers the lanes, the UUID stamp and this database's mark, where they lie too far ahead.
-void forget_future(Extension extension);
+void forget_future();
 
 }  // namespace snowflake

@@ -49,6 +49,13 @@ struct SharedState {
   }
 };
 
+// A new library is installed under a running server, whose older backends go on using this memory.
+// So it keeps the size, offsets and meaning that 0.1.0 gave it.
+static_assert(sizeof(BackendSlot) == 32 && offsetof(BackendSlot, last_id) == 8);
+static_assert(sizeof(SharedState) == 2136 && offsetof(SharedState, written) == 16 &&
+              offsetof(SharedState, last_reading) == 32 && offsetof(SharedState, totals) == 40 &&
+              offsetof(SharedState, lanes) == 72 && offsetof(SharedState, uuid_stamp) == 2128);
+
 // For a preloaded library: has the state allocated at server start.
 void reserve_shared_state();
 

@@ -2,11 +2,15 @@
 
 #include <array>
 
+#include "idempotency/limits.h"
 #include "server/row_writer.h"
 #include "server/text.h"
 
 extern "C" {
+#include <access/htup_details.h>
 #include <access/relation.h>
+#include <access/xact.h>
+#include <catalog/pg_am.h>
 #include <catalog/pg_authid.h>
 #include <utils/acl.h>
 #include <utils/fmgroids.h>
@@ -17,8 +21,8 @@ extern "C" {
 namespace snowflake {
 namespace {
 
-bool is_granted(Extension extension) {
-  Relation table = extension.open("idempotency_roles", RELKIND_RELATION, AccessShareLock);
+bool is_granted() {
+  Relation table = open_member(Member::kIdempotencyRoles, AccessShareLock);
   SysScanDesc scan = systable_beginscan(table, InvalidOid, false, nullptr, 0, nullptr);
   bool granted = false;
   for (HeapTuple row = nullptr; !granted && (row = systable_getnext(scan)) != nullptr;) {
@@ -30,20 +34,34 @@ bool is_granted(Extension extension) {
   return granted;
 }
 
-Relation open_if_allowed(Extension extension, LOCKMODE mode) {
-  if (!has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER) && !is_granted(extension)) {
+Relation open_if_allowed(LOCKMODE mode) {
+  if (!has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER) && !is_granted()) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
             errmsg("permission denied for idempotency keys"),
             errhint("As the database's owner, run: SELECT idempotency_grant(%s);",
                     quote_literal_cstr(quote_identifier(GetUserNameFromId(GetUserId(), false)))));
   }
-  return extension.open("idempotency_keys", RELKIND_RELATION, mode);
+  return open_member(Member::kIdempotencyKeys, mode);
+}
+
+// Invalid if a superuser has dropped it, which makes a purge read the whole table.
+Oid expiry_index(Relation table) {
+  const AttrNumber column = column_number(table, "expires_at");
+  const List* indexes = RelationGetIndexList(table);
+  for (int i = 0; i < list_length(indexes); ++i) {
+    Relation index = index_open(list_nth_oid(indexes, i), AccessShareLock);
+    const bool fits = index->rd_rel->relam == BTREE_AM_OID && index->rd_index->indisvalid &&
+                      index->rd_index->indkey.values[0] == column &&
+                      RelationGetIndexPredicate(index) == NIL;
+    index_close(index, NoLock);
+    if (fits) return list_nth_oid(indexes, i);
+  }
+  return InvalidOid;
 }
 
 }  // namespace
 
-IdempotencyStore::IdempotencyStore(Extension extension, LOCKMODE mode)
-    : extension_(extension), table_(open_if_allowed(extension, mode)) {}
+IdempotencyStore::IdempotencyStore(LOCKMODE mode) : table_(open_if_allowed(mode)) {}
 
 void IdempotencyStore::close() {
   relation_close(table_, NoLock);
@@ -64,6 +82,12 @@ IdempotencyState IdempotencyStore::read(IdempotencyKey key) const {
 
 void IdempotencyStore::write(IdempotencyKey key, const IdempotencyState& state,
                              const IdempotencyRecord& record) {
+  if (state.row == nullptr) {
+    check_stored_key(key);
+  } else if (!record.is_done() &&
+             TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetRawXmin(state.row->t_data))) {
+    count_rewrite(key);
+  }
   const std::optional<Datum> lease =
       record.leased_until ? std::optional{TimestampTzGetDatum(*record.leased_until)} : std::nullopt;
   store_row(table_, state.row,
@@ -76,13 +100,16 @@ void IdempotencyStore::write(IdempotencyKey key, const IdempotencyState& state,
              {"response", record.response}});
 }
 
+void IdempotencyStore::erase(const IdempotencyState& state) {
+  delete_row(table_, state.row);
+}
+
 size_t IdempotencyStore::purge(TimestampTz now, size_t batch) {
-  Relation index = extension_.open("idempotency_keys_expiry", RELKIND_INDEX, AccessShareLock);
+  const Oid index = expiry_index(table_);
   ScanKeyData expired;
   ScanKeyInit(&expired, column_number(table_, "expires_at"), BTLessEqualStrategyNumber,
               F_TIMESTAMPTZ_LE, TimestampTzGetDatum(now));
-  SysScanDesc scan =
-      systable_beginscan(table_, RelationGetRelid(index), true, nullptr, 1, &expired);
+  SysScanDesc scan = systable_beginscan(table_, index, OidIsValid(index), nullptr, 1, &expired);
   MemoryContext scratch =
       AllocSetContextCreate(CurrentMemoryContext, "idempotency_purge", ALLOCSET_DEFAULT_SIZES);
 
@@ -95,7 +122,7 @@ size_t IdempotencyStore::purge(TimestampTz now, size_t batch) {
     // The key may have been claimed again since the scan began.
     inspect(key, AccessExclusiveLock, [&](const IdempotencyState& state) {
       if (state.is_busy() || !state.record || state.record->expires_at > now) return;
-      delete_row(table_, state.row);
+      erase(state);
       ++deleted;
     });
     MemoryContextSwitchTo(caller);
@@ -103,7 +130,6 @@ size_t IdempotencyStore::purge(TimestampTz now, size_t batch) {
   }
   MemoryContextDelete(scratch);
   systable_endscan(scan);
-  relation_close(index, AccessShareLock);
   return deleted;
 }
 

@@ -7,6 +7,7 @@
 
 extern "C" {
 #include <datatype/timestamp.h>
+#include <storage/lmgr.h>
 }
 
 namespace snowflake {
@@ -14,6 +15,10 @@ namespace snowflake {
 struct IdempotencyKey {
   std::string_view scope;
   std::string_view key;
+
+  [[nodiscard]] uint32 hash() const {
+    return hash_combine(ValueLock::hash_of(scope), ValueLock::hash_of(key));
+  }
 };
 
 struct IdempotencyRecord {
@@ -33,19 +38,33 @@ struct IdempotencyState : Probe {
 class IdempotencyStore {
  public:
   // Raises an error unless the current user may use idempotency keys.
-  IdempotencyStore(Extension extension, LOCKMODE mode);
+  explicit IdempotencyStore(LOCKMODE mode);
   void close();
 
   // Hands the key's state to `action`, and keeps other writers of the key out until that returns.
   // After that an uncommitted row shows who holds the key, so no lock is kept for each claim.
   template <typename Action>
   void inspect(IdempotencyKey key, LOCKMODE mode, Action&& action) {
-    const uint32 hash = hash_combine(ValueLock::hash_of(key.scope), ValueLock::hash_of(key.key));
-    ValueLock{RelationGetRelid(table_), 0, hash}.hold_during(mode, [&] { action(read(key)); });
+    ValueLock{RelationGetRelid(table_), 0, key.hash()}.hold_during(mode,
+                                                                   [&] { action(read(key)); });
   }
 
-  // Call this from inspect(), under AccessExclusiveLock, on a key that is not busy.
+  // Like inspect(), but first waits for any other transaction that is changing the key.
+  template <typename Action>
+  void change(IdempotencyKey key, Action&& action) {
+    for (TransactionId writer = InvalidTransactionId;;) {
+      inspect(key, AccessExclusiveLock, [&](const IdempotencyState& state) {
+        writer = state.writer;
+        if (!state.is_busy()) action(state);
+      });
+      if (!TransactionIdIsValid(writer)) return;
+      XactLockTableWait(writer, nullptr, nullptr, XLTW_None);
+    }
+  }
+
+  // Call these two from inspect(), under AccessExclusiveLock, on a key that is not busy.
   void write(IdempotencyKey key, const IdempotencyState& state, const IdempotencyRecord& record);
+  void erase(const IdempotencyState& state);
 
   // Returns how many expired keys it deleted.
   size_t purge(TimestampTz now, size_t batch);
@@ -53,7 +72,6 @@ class IdempotencyStore {
  private:
   [[nodiscard]] IdempotencyState read(IdempotencyKey key) const;
 
-  Extension extension_;
   Relation table_;
 };
 

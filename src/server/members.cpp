@@ -1,23 +1,118 @@
 #include "server/members.h"
 
+#include <array>
+
+#include "server/shape.h"
+
 extern "C" {
 #include <access/htup_details.h>
 #include <access/relation.h>
+#include <access/table.h>
+#include <catalog/dependency.h>
+#include <catalog/pg_depend.h>
+#include <catalog/pg_extension.h>
+#include <catalog/pg_type.h>
+#include <commands/extension.h>
 #include <parser/parse_relation.h>
+#include <utils/fmgroids.h>
+#include <utils/inval.h>
 #include <utils/lsyscache.h>
 }
 
 namespace snowflake {
+namespace {
 
-Relation Extension::open(const char* name, char kind, LOCKMODE mode) const {
-  const Oid oid = get_relname_relid(name, get_func_namespace(function));
-  Relation relation = OidIsValid(oid) ? try_relation_open(oid, mode) : nullptr;
-  if (relation == nullptr || relation->rd_rel->relkind != kind) {
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-            errmsg("relation \"%s\" of extension \"snowflake\" does not exist", name),
-            errhint("If it was renamed or moved to another schema, undo that."));
+using Column = Shape::Column;
+
+constexpr std::array kKeyColumns{Column{"name", TEXTOID}, Column{"length", INT4OID},
+                                 Column{"secret", BYTEAOID}, Column{"used_by", Shape::kRoleType}};
+constexpr std::array kRegistryColumns{Column{"machine_id", INT4OID}, Column{"name", TEXTOID},
+                                      Column{"registered_at", TIMESTAMPTZOID},
+                                      Column{"retired_at", TIMESTAMPTZOID}};
+constexpr std::array kClaimColumns{Column{"scope", TEXTOID},
+                                   Column{"key", TEXTOID},
+                                   Column{"token", INT8OID},
+                                   Column{"expires_at", TIMESTAMPTZOID},
+                                   Column{"leased_until", TIMESTAMPTZOID},
+                                   Column{"request", JSONBOID},
+                                   Column{"response", JSONBOID}};
+constexpr std::array kRoleColumns{Column{"role", Shape::kRoleType}};
+
+// In the order of Member.
+constexpr std::array kShapes{
+    Shape{"snowflake_mark", RELKIND_SEQUENCE, {}, 0},
+    Shape{"short_code_keys", RELKIND_RELATION, kKeyColumns, 1},
+    Shape{"snowflake_machine_registry", RELKIND_RELATION, kRegistryColumns, 1},
+    Shape{"idempotency_keys", RELKIND_RELATION, kClaimColumns, 2},
+    Shape{"idempotency_roles", RELKIND_RELATION, kRoleColumns, 0},
+};
+
+// Relations that were found and checked, and have not changed since.
+std::array<Oid, kShapes.size()> checked{};
+
+// By membership and not by schema: tables from 0.1.0 are beside the functions, and the owner of
+// either schema can rename it and put a table of their own in the place of ours.
+Oid find_member(const char* name) {
+  std::array<ScanKeyData, 2> of_extension;
+  ScanKeyInit(of_extension.data(), Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+              ObjectIdGetDatum(ExtensionRelationId));
+  ScanKeyInit(&of_extension[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
+              ObjectIdGetDatum(get_extension_oid("snowflake", false)));
+  Relation catalog = table_open(DependRelationId, AccessShareLock);
+  SysScanDesc scan =
+      systable_beginscan(catalog, DependReferenceIndexId, true, nullptr, 2, of_extension.data());
+
+  Oid found = InvalidOid;
+  for (HeapTuple row = nullptr; !OidIsValid(found) && (row = systable_getnext(scan)) != nullptr;) {
+    const auto& link = *reinterpret_cast<Form_pg_depend>(GETSTRUCT(row));
+    if (link.classid != RelationRelationId || link.deptype != DEPENDENCY_EXTENSION) continue;
+    const char* candidate = get_rel_name(link.objid);
+    if (candidate != nullptr && std::strcmp(candidate, name) == 0) found = link.objid;
   }
+  systable_endscan(scan);
+  table_close(catalog, AccessShareLock);
+  return found;
+}
+
+}  // namespace
+
+std::optional<Member> member_named(std::string_view name) {
+  for (size_t i = 0; i < kShapes.size(); ++i) {
+    if (name == kShapes[i].name) return static_cast<Member>(i);
+  }
+  return std::nullopt;
+}
+
+Relation open_member(Member member, LOCKMODE mode) {
+  const Shape& shape = kShapes[static_cast<size_t>(member)];
+  Oid& known = checked[static_cast<size_t>(member)];
+  // Taking the lock brings in the news of any change, which clears `known`.
+  Relation relation = OidIsValid(known) ? try_relation_open(known, mode) : nullptr;
+  if (relation != nullptr) {
+    if (OidIsValid(known)) return relation;
+    relation_close(relation, mode);
+  }
+
+  const Oid oid = find_member(shape.name);
+  relation = OidIsValid(oid) ? try_relation_open(oid, mode) : nullptr;
+  if (relation == nullptr || relation->rd_rel->relkind != shape.kind) {
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+            errmsg("relation \"%s\" of extension \"snowflake\" does not exist", shape.name),
+            errhint("If it was renamed or dropped from the extension, undo that."));
+  }
+  shape.check(relation);
+  known = oid;
   return relation;
+}
+
+void watch_members() {
+  CacheRegisterRelcacheCallback(
+      [](Datum, Oid changed) {
+        for (Oid& known : checked) {
+          if (known == changed || !OidIsValid(changed)) known = InvalidOid;
+        }
+      },
+      0);
 }
 
 AttrNumber column_number(Relation table, const char* name) {

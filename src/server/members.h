@@ -1,4 +1,4 @@
-// Finding the extension's relations, and columns, by name.
+// Finding the extension's relations, wherever they are, and their columns.
 #pragma once
 
 #include "server/postgres.h"
@@ -9,13 +9,16 @@ extern "C" {
 
 namespace snowflake {
 
-// The extension as seen from one of its functions, whose schema holds the other members too.
-struct Extension {
-  Oid function;
+enum class Member : uint8_t { kMark, kKeys, kRegistry, kIdempotencyKeys, kIdempotencyRoles };
 
-  // Raises an error unless the relation is there and of that relkind.
-  [[nodiscard]] Relation open(const char* name, char kind, LOCKMODE mode) const;
-};
+std::optional<Member> member_named(std::string_view name);
+
+// Raises an error unless the relation is there and defined as the extension made it. So callers
+// can rely on its columns' types and on its primary key, but not on any value in a row.
+[[nodiscard]] Relation open_member(Member member, LOCKMODE mode);
+
+// Call this once, before open_member().
+void watch_members();
 
 // Raises an error if there is no such column.
 AttrNumber column_number(Relation table, const char* name);

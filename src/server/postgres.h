@@ -31,12 +31,21 @@ extern "C" {
 #error "snowflake needs PostgreSQL 15.1 to 18"
 #endif
 
+#ifndef __SIZEOF_INT128__
+#error "snowflake needs a 64-bit architecture"
+#endif
+
 // Before 16, the server's own macros don't export a symbol from under -fvisibility=hidden.
 #define SNOWFLAKE_EXPORT extern "C" __attribute__((visibility("default")))
 
 // It came with the minor releases of November 2024.
 #ifndef GUC_ALLOW_IN_PARALLEL
 #define GUC_ALLOW_IN_PARALLEL 0
+#endif
+
+// From 16 on, the caller of an input function can ask for a report in place of an error.
+#if PG_VERSION_NUM < 160000
+#define errsave(context, ...) ereport(ERROR, static_cast<void>(context), __VA_ARGS__)
 #endif
 
 namespace snowflake {

@@ -3,13 +3,28 @@
 #include "server/members.h"
 
 extern "C" {
+#include <access/tableam.h>
 #include <access/xact.h>
 #include <commands/trigger.h>
 #include <executor/executor.h>
+#include <utils/snapmgr.h>
 }
 
 namespace snowflake {
 namespace {
+
+// Before a trigger fires, the server locks the row. If someone else's SQL had changed it just then,
+// it would go on with executor state that we don't have.
+void lock_row(Relation table, HeapTuple row, EState* state) {
+  TupleTableSlot* slot = table_slot_create(table, &state->es_tupleTable);
+  TM_FailureData failure;
+  if (table_tuple_lock(table, &row->t_self, SnapshotAny, slot, state->es_output_cid,
+                       LockTupleExclusive, LockWaitBlock, 0, &failure) != TM_Ok) {
+    ereport(
+        ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+        errmsg("a row of table \"%s\" was changed concurrently", RelationGetRelationName(table)));
+  }
+}
 
 // Sets the executor up for one change of `old`, and has `change` make it.
 template <typename Change>
@@ -23,6 +38,7 @@ void execute(Relation table, HeapTuple old, Change&& change) {
   ExecOpenIndices(target, false);
   TupleTableSlot* found = ExecInitExtraTupleSlot(state, RelationGetDescr(table), &TTSOpsHeapTuple);
   if (old != nullptr) ExecStoreHeapTuple(old, found, false);
+  if (old != nullptr && target->ri_TrigDesc != nullptr) lock_row(table, old, state);
 
   AfterTriggerBeginQuery();
   change(state, target, found);

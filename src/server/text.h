@@ -32,6 +32,29 @@ Datum make_text(size_t length, Fill&& fill) {
   return PointerGetDatum(result);
 }
 
+// SQL_ASCII and MULE_INTERNAL have no conversion, so their bytes pass for UTF-8.
+inline bool differs_from_utf8() {
+  const int encoding = GetDatabaseEncoding();
+  return encoding != PG_UTF8 && encoding != PG_SQL_ASCII && encoding != PG_MULE_INTERNAL;
+}
+
+inline std::string_view as_utf8(std::string_view view) {
+  if (view.empty() || !differs_from_utf8()) return view;
+  const char* converted = pg_server_to_any(view.data(), static_cast<int>(view.size()), PG_UTF8);
+  return converted == view.data() ? view : converted;
+}
+
+inline std::string_view from_utf8(std::string_view view) {
+  if (view.empty() || !differs_from_utf8()) return view;
+  const char* converted = pg_any_to_server(view.data(), static_cast<int>(view.size()), PG_UTF8);
+  return converted == view.data() ? view : converted;
+}
+
+// Limits on stored text count this, so that a dump restores into a UTF-8 database too.
+inline size_t utf8_size(std::string_view view) {
+  return as_utf8(view).size();
+}
+
 // The start of a text of any size, cut between characters.
 inline const char* excerpt(std::string_view view) {
   constexpr int kLimit = 120;

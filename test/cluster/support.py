@@ -7,7 +7,13 @@ from threading import Barrier
 import pytest
 from psycopg import errors
 
+MARK = "snowflake_internal.snowflake_mark"
 NEW_ID = "SELECT snowflake_id()"
+TABLES = ["short_code_keys", "snowflake_machine_registry", "idempotency_keys", "idempotency_roles"]
+# Stores one row in each.
+FILL_TABLES = """SELECT short_code_create_key('k'), snowflake_register_machine('m'),
+    idempotency_grant('pg_monitor'), idempotency_complete('s', 'k', token, '1')
+    FROM idempotency_claim('s', 'k')"""
 ISOLATION_LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
 
 

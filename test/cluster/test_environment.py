@@ -2,7 +2,7 @@
 
 import pytest
 from psycopg import errors
-from support import NEW_ID, new_ids, owned_database, rises
+from support import FILL_TABLES, NEW_ID, TABLES, new_ids, owned_database, rises
 
 SCHEMA = '"Id Tools"'
 
@@ -61,17 +61,17 @@ def test_any_schema_and_search_path_even_among_look_alikes(keeper, search_path):
     assert keeper.psql(f"SET search_path = {search_path};" + TOUR) == "7|t|t|5|done|m\n"
 
 
-def test_a_table_that_takes_a_members_name_is_never_used_with_higher_rights(keeper):
+def test_a_table_that_takes_a_members_name_is_never_used(keeper):
     keeper.execute(
         "CREATE EXTENSION snowflake",
-        "ALTER SCHEMA public RENAME TO moved",
-        "CREATE SCHEMA public",
-        "CREATE TABLE public.idempotency_keys (LIKE moved.idempotency_keys INCLUDING ALL)",
-        "CREATE TABLE public.idempotency_roles (role oid, writer name DEFAULT current_user)",
-        "SELECT moved.idempotency_grant('keeper'), moved.idempotency_claim('s', 'k')",
+        "ALTER SCHEMA snowflake_internal RENAME TO moved",
+        "CREATE SCHEMA snowflake_internal",
+        *(f"CREATE TABLE snowflake_internal.{t} (LIKE moved.{t} INCLUDING ALL)" for t in TABLES),
     )
-    assert keeper.rows("SELECT writer FROM public.idempotency_roles") == [("keeper",)]
-    assert keeper.rows("TABLE public.idempotency_keys") == []
+    keeper.other(user="postgres").execute(FILL_TABLES)
+    for table in TABLES:
+        assert keeper.rows(f"TABLE snowflake_internal.{table}") == []
+        assert len(keeper.rows(f"TABLE moved.{table}")) == 1
 
 
 def test_default_privileges_hand_out_no_secret(keeper):
@@ -85,9 +85,9 @@ def test_default_privileges_hand_out_no_secret(keeper):
         "CREATE EXTENSION snowflake",
     )
     for statement in [
-        "TABLE short_code_keys",
+        "TABLE snowflake_internal.short_code_keys",
         "DELETE FROM snowflake_machines",
-        "SELECT nextval('snowflake_mark')",
+        "SELECT nextval('snowflake_internal.snowflake_mark')",
         "SELECT idempotency_grant('app')",
     ]:
         with pytest.raises(errors.InsufficientPrivilege):

@@ -10,6 +10,7 @@ from support import ISOLATION_LEVELS, at_once
 from harness.manual import example
 from harness.process import wait_until
 
+TABLE = "snowflake_internal.idempotency_keys"
 STATUS = "SELECT status FROM idempotency_status('s', 'k')"
 
 
@@ -146,8 +147,8 @@ def test_purging_uses_the_index_and_skips_keys_in_use(db, one, two):
         assert claim(one, key="1")[0] == "new"
         assert two.value("SELECT idempotency_purge()") == 9
         scans = "SELECT pg_stat_get_xact_numscans(%s::regclass)"
-        assert two.value(scans, "idempotency_keys") == 0
-        assert two.value(scans, "idempotency_keys_expiry") > 0
+        assert two.value(scans, TABLE) == 0
+        assert two.value(scans, f"{TABLE}_expiry") > 0
 
 
 def test_claims_and_purges_race_without_an_error(db):
@@ -163,20 +164,20 @@ def test_claims_and_purges_race_without_an_error(db):
 def test_a_superusers_triggers_and_indexes_see_every_change(db, one):
     """Tools such as pg_repack depend on this."""
     db.execute(
-        "CREATE INDEX by_response ON idempotency_keys ((response #>> '{}')) WHERE token > 0",
+        f"CREATE INDEX by_response ON {TABLE} ((response #>> '{{}}')) WHERE token > 0",
         "CREATE TABLE changes (what text)",
         """CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
                INSERT INTO changes VALUES (TG_WHEN || ' ' || TG_OP); RETURN coalesce(NEW, OLD);
            END $$""",
         *(
-            f"""CREATE TRIGGER on_{when} {when} INSERT OR UPDATE OR DELETE ON idempotency_keys
+            f"""CREATE TRIGGER on_{when} {when} INSERT OR UPDATE OR DELETE ON {TABLE}
                 FOR EACH ROW EXECUTE FUNCTION note()"""
             for when in ["BEFORE", "AFTER"]
         ),
         "CREATE EXTENSION amcheck",
     )
     complete(one, claim(one, ttl="0")[2])
-    one.execute("SELECT bt_index_check('by_response', heapallindexed => true)")
+    one.execute("SELECT bt_index_check('snowflake_internal.by_response', true)")
     assert one.value("SELECT idempotency_purge()") == 1
     assert one.column("TABLE changes") == [
         f"{when} {what}" for what in ["INSERT", "UPDATE", "DELETE"] for when in ["BEFORE", "AFTER"]

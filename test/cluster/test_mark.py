@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from psycopg import errors
-from support import NEW_ID, assert_stays_above, new_ids, refusal, rises
+from support import MARK, NEW_ID, assert_stays_above, new_ids, refusal, rises
 
 from harness.clock import HOUR
 from harness.process import wait_until
@@ -109,16 +109,17 @@ def test_a_replaced_mark_is_raised_anew(server, script):
 
 
 @pytest.mark.parametrize(
-    "removal", ["DROP SEQUENCE snowflake_mark", "ALTER SEQUENCE snowflake_mark RENAME TO former"]
+    "removal", [f"DROP SEQUENCE {MARK}", f"ALTER SEQUENCE {MARK} RENAME TO former"]
 )
 def test_a_backend_follows_a_mark_that_an_update_replaced(server, removal):
     server.clock.freeze()
     with server.connect() as session:
         session.execute(NEW_ID)
         server.execute(
-            "ALTER EXTENSION snowflake DROP SEQUENCE snowflake_mark",
+            f"ALTER EXTENSION snowflake DROP SEQUENCE {MARK}",
             removal,
-            "CREATE SEQUENCE snowflake_mark",
+            f"CREATE SEQUENCE {MARK}",
+            f"ALTER EXTENSION snowflake ADD SEQUENCE {MARK}",
         )
         highest = session.value(NEW_ID)
     crash_and_turn_back(server)
@@ -142,8 +143,6 @@ def test_a_mark_restored_into_a_running_server_counts_at_once(server):
     with server.connect() as session:
         session.execute(NEW_ID)
         # An hour ahead, and with this very server's nonce.
-        server.execute(
-            f"SELECT setval('snowflake_mark', last_value + {HOUR * 10**9}) FROM snowflake_mark"
-        )
+        server.execute(f"SELECT setval('{MARK}', last_value + {HOUR * 10**9}) FROM {MARK}")
         with refusal():
             session.execute(NEW_ID)

@@ -57,7 +57,11 @@ def test_for_all_tables_carries_the_extensions_rows_but_not_the_mark(cluster, bi
         "SELECT idempotency_complete('s', 'k', token, '1') FROM idempotency_claim('s', 'k')",
     )
     wait_until(lambda: two.value("SELECT status FROM idempotency_status('s', 'k')") == "done")
-    for query in ["TABLE short_code_keys", "TABLE snowflake_machines", "TABLE idempotency_roles"]:
+    for query in [
+        "TABLE snowflake_internal.short_code_keys",
+        "TABLE snowflake_machines",
+        "TABLE snowflake_internal.idempotency_roles",
+    ]:
         assert len(two.rows(query)) == 1 and two.rows(query) == one.rows(query)
     assert two.value("SELECT reserved_until FROM snowflake_status") is None
 

@@ -41,15 +41,20 @@ STORED = [
 ]
 
 
+def read_stored(database):
+    with database.connect(options="-c search_path=public,snowflake_internal") as session:
+        return [session.rows(query) for query in STORED]
+
+
 class Workload:
     def __init__(self, database):
         database.psql(SETUP)
-        self.stored = [database.rows(query) for query in STORED]
+        self.stored = read_stored(database)
         self.highest_id = database.value("SELECT max(base62_decode(code)) FROM links")
 
     def assert_whole(self, server, database):
         """The server's clock must be far behind."""
-        assert [database.rows(query) for query in STORED] == self.stored
+        assert read_stored(database) == self.stored
         assert_stays_above(server, self.highest_id, database)
 
         # The unique indexes catch any id or code that comes again.

@@ -1,11 +1,13 @@
 """One PostgreSQL server, reached through a unix socket only."""
 
+import atexit
 import os
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -163,6 +165,21 @@ class Server(Database):
         assert self.value("SELECT pg_promote()")
 
 
+def initdb(bindir: Path, data: Path) -> None:
+    options = "-U postgres -A trust -E UTF8 --no-locale --no-sync --data-checksums"
+    run(bindir / "initdb", "-D", data, *options.split(), cwd="/", **as_server_user())
+
+
+@cache
+def blank_data_directory(bindir: Path) -> Path:
+    """Copying one takes a tenth of the time of initdb."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    data = stack.enter_context(scratch_directory()) / "blank"
+    initdb(bindir, data)
+    return data
+
+
 class Cluster:
     """Makes servers under one directory."""
 
@@ -177,12 +194,18 @@ class Cluster:
         return self.servers[-1]
 
     def initdb(
-        self, settings: Settings = {}, fake_clock: bool = False, bindir: Path | None = None
+        self,
+        settings: Settings = {},
+        fake_clock: bool = False,
+        bindir: Path | None = None,
+        fresh: bool = False,
     ) -> Server:
-        """A server that has never run."""
+        """A server that has never run. Only a fresh one has a system identifier of its own."""
         server = self._add(fake_clock, bindir)
-        options = "-U postgres -A trust -E UTF8 --no-locale --no-sync --data-checksums"
-        server.tool("initdb", "-D", server.data, *options.split())
+        if fresh:
+            initdb(server.bindir, server.data)
+        else:
+            run("cp", "-a", blank_data_directory(server.bindir), server.data)
         # What a killed process wrote stays in the kernel's cache, so crash tests need no fsync.
         # With mmap, it leaves nothing behind in /dev/shm.
         usual = {"fsync": "off", "dynamic_shared_memory_type": "mmap", "timezone": "UTC"}

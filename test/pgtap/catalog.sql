@@ -31,15 +31,17 @@ $$, $$
             _snowflake_linked_columns, _snowflake_widening_blockers, _snowflake_column_sequences,
             _snowflake_default_layout, _snowflake_check_key, _snowflake_check_widening,
             _snowflake_rising_sequence, _snowflake_column_tree, snowflake_role_recv,
-            snowflake_role_send}'),
-        ('sr', true, '{snowflake_machine_id}'),
+            snowflake_role_send, _snowflake_utf8_length, _snowflake_relations}'),
+        ('sr', true, '{snowflake_machine_id, _snowflake_table}'),
         ('vs', true, '{uuid7, uuid4, uuid7_at, short_code_random}'),
         ('vr', true, '{snowflake_last_id, _snowflake_status, _snowflake_activity, idempotency_status}'),
         ('vu', true, '{snowflake_code, snowflake_reset, snowflake_convert, snowflake_convert_plan,
             _snowflake_check_ids, _snowflake_lock_key, snowflake_register_machine,
             snowflake_retire_machine,
             short_code_unused, short_code_grant_key, counter_block, counter_stripe,
-            idempotency_purge, idempotency_grant, idempotency_revoke}'),
+            idempotency_purge, idempotency_grant, idempotency_revoke, idempotency_release,
+            idempotency_renew, idempotency_forget, snowflake_move_tables, _snowflake_move_tables,
+            _snowflake_provide_schema}'),
         ('vu', false, '{snowflake_id, short_code_create_key, idempotency_claim, idempotency_complete}')
     ) AS expected (labels, strict, names)
 $$, 'volatility, parallel safety and strictness are as intended');

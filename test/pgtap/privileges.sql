@@ -14,17 +14,17 @@ CREATE TABLE links (code text UNIQUE DEFAULT short_code_unused('links', 'code'),
 GRANT INSERT ON links TO app, outsider;
 GRANT SELECT (code) ON links TO app;
 SELECT is(count(DISTINCT secret), 2::bigint, 'the owner reads secrets, and they differ')
-FROM short_code_keys;
+FROM snowflake_internal.short_code_keys;
 SELECT lives_ok($$ SELECT short_code_encode(1, 'own') $$, 'a key is its maker''s by default');
-SELECT throws_ok($$ UPDATE short_code_keys SET length = 5 $$, '42501', NULL, 'a key never changes');
-SELECT throws_ok($$ DELETE FROM short_code_keys $$, '42501', NULL, 'nor goes away');
+SELECT throws_ok($$ UPDATE snowflake_internal.short_code_keys SET length = 5 $$, '42501', NULL, 'a key never changes');
+SELECT throws_ok($$ DELETE FROM snowflake_internal.short_code_keys $$, '42501', NULL, 'nor goes away');
 SELECT throws_ok($$ SELECT snowflake_reset() $$, '42501', NULL, 'only a superuser resets');
 SELECT lives_ok($$ SELECT idempotency_claim('s', 'owner') $$, 'the owner claims keys');
 SELECT lives_ok($$ SELECT snowflake_register_machine('m') $$, 'the owner registers machines');
 
 SET ROLE app;
 SELECT lives_ok($$ SELECT short_code_encode(1, 'shared') $$, 'a member uses a key');
-SELECT throws_ok($$ TABLE short_code_keys $$, '42501', NULL, 'but reads no secret');
+SELECT throws_ok($$ TABLE snowflake_internal.short_code_keys $$, '42501', NULL, 'but reads no secret');
 SELECT lives_ok($$ INSERT INTO links DEFAULT VALUES $$, 'SELECT on the column is enough');
 
 SET ROLE outsider;
@@ -39,7 +39,7 @@ FROM unnest(ARRAY[
     $$SELECT idempotency_grant('outsider')$$,
     $$SELECT snowflake_register_machine('mine')$$,
     $$SELECT snowflake_convert('links')$$,
-    $$SELECT setval('snowflake_mark', 0)$$,
+    $$SELECT setval('snowflake_internal.snowflake_mark', 0)$$,
     $$SET snowflake.machine_id = 8$$
 ]) AS statement;
 
