@@ -29,3 +29,11 @@ SELECT 'epoch=0 tick=1ms time=42 machine=10 counter=12'::text::snowflake_layout;
 SELECT 'epoch=0 tick=1ms time=41 nœud=10 counter=12'::text::snowflake_layout;
 SELECT 'epoch=0 tick=1ms time=41 machine=10'::text::snowflake_layout;
 SELECT repeat('é', 5000000)::snowflake_layout;
+
+-- As other generators and documents write them.
+SELECT snowflake_time(0, 'js'::varchar) = snowflake_time(0, 'js') AS from_varchar;
+SELECT U&'epoch=2023/01/01;\00A0tick=1ms; time=41; machine=5; counter=7'::snowflake_layout;
+\set VERBOSITY default
+SELECT 'epoch=0 tick=1ms timestamp=41 machine=10 counter=12'::text::snowflake_layout;
+SELECT 'epoch=0 tick=1ms time=42 machine=10 counter=12'::text::snowflake_layout;
+SELECT 'epoch=202501010000 tick=1ms time=41 machine=10 counter=12'::text::snowflake_layout;

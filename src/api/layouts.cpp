@@ -1,5 +1,6 @@
 // The type snowflake_layout.
 #include "api/function.h"
+#include "core/epoch_text.h"
 #include "core/layout_text.h"
 #include "server/clock.h"
 
@@ -11,15 +12,25 @@ extern "C" {
 namespace snowflake {
 namespace {
 
-Datum layout_from(std::string_view text) {
-  const ParsedLayout parsed = parse_layout(text);
+// `errors` is where an input function's caller wants to be told of bad text, or null.
+Datum layout_from(std::string_view text, Node* errors = nullptr) {
+  const ParsedLayout parsed = parse_layout(as_utf8(text));
   if (parsed.problem != nullptr) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+    errsave(errors, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
             parsed.field.empty() ? errmsg("layout \"%s\" %s", excerpt(text), parsed.problem)
                                  : errmsg("invalid layout \"%s\": field \"%s\" %s", excerpt(text),
-                                          excerpt(parsed.field), parsed.problem),
-            errhint("Use a name from snowflake_layouts, or a description such as '%s'.",
-                    describe_layout(kPresets[0].layout).data()));
+                                          excerpt(from_utf8(parsed.field)), parsed.problem),
+            parsed.cure != nullptr
+                ? errhint("%s", parsed.cure)
+                : errhint("Use a name from snowflake_layouts, or a description such as '%s'.",
+                          describe_layout(kPresets[0].layout).data()));
+    return 0;
+  }
+  if (parsed.is_epoch_doubtful) {
+    ereport(WARNING, errcode(ERRCODE_WARNING),
+            errmsg("the epoch of layout \"%s\" is read as Unix milliseconds: %s", excerpt(text),
+                   format_epoch(parsed.layout.epoch).data()),
+            errhint("Write the epoch as a date, such as 2025-01-01."));
   }
   return PointerGetDatum(new (palloc(sizeof(Layout))) Layout{parsed.layout});
 }
@@ -27,7 +38,7 @@ Datum layout_from(std::string_view text) {
 }  // namespace
 
 SQL_FUNCTION(snowflake_layout_in) {
-  return layout_from(PG_GETARG_CSTRING(0));
+  return layout_from(PG_GETARG_CSTRING(0), fcinfo->context);
 }
 
 SQL_FUNCTION(snowflake_layout_from_text) {

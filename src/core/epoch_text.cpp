@@ -87,9 +87,9 @@ std::optional<Millis> scan_zone(Scanner& in) {
   return west ? -offset : offset;
 }
 
-const char* scan_date_after_year(Scanner& in, int64_t year, UnixMs& epoch) {
+const char* scan_date_after_year(Scanner& in, int64_t year, char separator, UnixMs& epoch) {
   const Scanner::Number month = in.take_number(2);
-  const Scanner::Number day = in.take('-') ? in.take_number(2) : Scanner::Number{0, 0};
+  const Scanner::Number day = in.take(separator) ? in.take_number(2) : Scanner::Number{0, 0};
   if (month.digits == 0 || day.digits == 0 || in.at_digit()) return kBadForm;
   const std::optional<UnixMs> midnight = midnight_of(year, month.value, day.value);
   if (!midnight) return "is not a date in the calendar";
@@ -103,10 +103,14 @@ const char* scan_date_after_year(Scanner& in, int64_t year, UnixMs& epoch) {
 
 }  // namespace
 
-const char* scan_epoch(Scanner& in, UnixMs& epoch) {
+const char* scan_epoch(Scanner& in, UnixMs& epoch, bool& is_number) {
   const Scanner::Number number = in.take_number();
-  if (number.digits == 4 && in.take('-')) {
-    if (const char* problem = scan_date_after_year(in, number.value, epoch)) return problem;
+  const char separator = in.done() ? '\0' : in.rest().front();
+  is_number = in.at_boundary();
+  if (number.digits == 4 && (in.take('-') || in.take('/') || in.take('.'))) {
+    if (const char* problem = scan_date_after_year(in, number.value, separator, epoch)) {
+      return problem;
+    }
   } else if (number.digits == 0) {
     return kBadForm;
   } else if (in.at_boundary() && is_ambiguous(number)) {

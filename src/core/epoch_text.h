@@ -9,8 +9,9 @@
 
 namespace snowflake {
 
-// Reads ISO 8601 or Unix milliseconds. Returns what is wrong with it, or null.
-const char* scan_epoch(Scanner& in, UnixMs& epoch);
+// Reads a date with the year first, or Unix milliseconds, and tells which in `is_number`. Returns
+// what is wrong with it, or null.
+const char* scan_epoch(Scanner& in, UnixMs& epoch, bool& is_number);
 
 // ISO 8601 in UTC, with milliseconds only if there are any; NUL-terminated.
 std::array<char, 48> format_epoch(UnixMs epoch);

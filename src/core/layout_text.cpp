@@ -17,8 +17,11 @@ constexpr std::array<std::string_view, kFieldCount> kFieldNames{"epoch", "tick",
 
 using Seen = std::array<bool, kFieldCount>;
 
-ParsedLayout failure(std::string_view field, const char* problem) {
-  return {{}, field, problem};
+// Digits such as 250101 or 202501010000, read as milliseconds, all fall before 1990.
+constexpr UnixMs kLatestDoubtfulEpoch = unix_ms(631'152'000'000);
+
+ParsedLayout failure(std::string_view field, const char* problem, const char* cure = nullptr) {
+  return {{}, field, problem, cure};
 }
 
 std::optional<Layout> find_preset(Scanner in) {
@@ -67,8 +70,8 @@ bool scan_bits(Scanner& in, int least, int most, uint8_t& bits) {
   return number.digits > 0 && number.value >= least && number.value <= most && in.at_boundary();
 }
 
+// For any field but the epoch.
 const char* scan_value(Scanner& in, Field field, const Seen& seen, Layout& layout) {
-  if (field == kEpoch) return scan_epoch(in, layout.epoch);
   if (field == kTick) return scan_tick(in, layout.tick_ms);
   if (field == kTime) {
     if (seen[kMachine] || seen[kCounter]) return "must come before machine and counter";
@@ -76,9 +79,33 @@ const char* scan_value(Scanner& in, Field field, const Seen& seen, Layout& layou
   }
   if (!seen[kMachine] && field == kCounter) layout.counter_first = 1;
   uint8_t& bits = field == kMachine ? layout.machine_bits : layout.counter_bits;
-  if (!scan_bits(in, 0, kMaxSmallFieldBits, bits)) return "must be 0 to 31 bits";
-  return layout.bits() > kMaxIdBits ? "takes time, machine and counter past 63 bits in all"
-                                    : nullptr;
+  return scan_bits(in, 0, kMaxSmallFieldBits, bits) ? nullptr : "must be 0 to 31 bits";
+}
+
+// Our word for a field's name in another generator, also with an ending such as "_bits"; or null.
+const char* translate(std::string_view name) {
+  const auto begins_with = [&](std::initializer_list<std::string_view> stems) {
+    return std::ranges::any_of(stems, [&](auto stem) { return Scanner{name}.take_prefix(stem); });
+  };
+  if (begins_with({"unit", "timeunit", "time_unit", "resolution", "precision"})) {
+    return "Write \"tick\" for it.";
+  }
+  if (begins_with({"time", "ts"})) return "Write \"time\" for it.";
+  if (begins_with({"seq", "step", "increment", "count"})) return "Write \"counter\" for it.";
+  if (begins_with({"start", "twepoch", "epoch", "origin"})) return "Write \"epoch\" for it.";
+  if (begins_with({"worker", "node", "shard", "instance", "server", "machine"})) {
+    return "Write \"machine\" for it.";
+  }
+  return begins_with({"datacenter", "data_center", "process", "region"})
+             ? "Add its bits to those of \"machine\"."
+             : nullptr;
+}
+
+ParsedLayout too_wide(const Layout& layout) {
+  return failure("time", "leaves no room for machine and counter within 63 bits",
+                 layout.bits() == kMaxIdBits + 1
+                     ? "Take one bit off \"time\": the 64th is the sign of a bigint."
+                     : "Take bits off \"time\", \"machine\" or \"counter\".");
 }
 
 // Explains text that stands where a field's name should.
@@ -86,7 +113,7 @@ ParsedLayout stray_text(Scanner in, Field previous) {
   const std::string_view token = in.take_token();
   in.skip_spaces();
   if (!token.empty() && in.take('=')) {
-    return failure(token, "is not one of epoch, tick, time, machine and counter");
+    return failure(token, "is not one of epoch, tick, time, machine and counter", translate(token));
   }
   if (previous == kFieldCount) return failure({}, "is neither a preset nor a description");
   return failure(kFieldNames[previous], previous == kEpoch
@@ -104,6 +131,7 @@ ParsedLayout parse_layout(std::string_view text) {
   Layout layout{};
   Seen seen{};
   Field previous = kFieldCount;
+  bool is_epoch_a_number = false;
   do {
     const Field field = scan_field_name(in);
     if (field == kFieldCount) return stray_text(in, previous);
@@ -111,9 +139,9 @@ ParsedLayout parse_layout(std::string_view text) {
     in.skip_spaces();
     if (!in.take('=')) return failure(kFieldNames[field], "needs an equals sign and a value");
     in.skip_spaces();
-    if (const char* problem = scan_value(in, field, seen, layout)) {
-      return failure(kFieldNames[field], problem);
-    }
+    const char* problem = field == kEpoch ? scan_epoch(in, layout.epoch, is_epoch_a_number)
+                                          : scan_value(in, field, seen, layout);
+    if (problem != nullptr) return failure(kFieldNames[field], problem);
     seen[field] = true;
     previous = field;
     in.skip_separators();
@@ -122,8 +150,11 @@ ParsedLayout parse_layout(std::string_view text) {
   for (size_t field = 0; field < kFieldCount; ++field) {
     if (!seen[field]) return failure(kFieldNames[field], "is missing");
   }
+  if (layout.bits() > kMaxIdBits) return too_wide(layout);
   if (layout.machine_bits == 0 || layout.counter_bits == 0) layout.counter_first = 0;
-  return {layout, {}, nullptr};
+  const bool doubtful =
+      is_epoch_a_number && layout.epoch != UnixMs{} && layout.epoch < kLatestDoubtfulEpoch;
+  return {layout, {}, nullptr, nullptr, doubtful};
 }
 
 LayoutText describe_layout(const Layout& layout) {

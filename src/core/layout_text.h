@@ -10,8 +10,10 @@ namespace snowflake {
 
 struct ParsedLayout {
   Layout layout{};
-  std::string_view field;         // the field at fault; empty if the text names no field at all
-  const char* problem = nullptr;  // null on success; else it completes "Field "x" ..."
+  std::string_view field;          // the field at fault; empty if the text names no field at all
+  const char* problem = nullptr;   // null on success; else it completes "Field "x" ..."
+  const char* cure = nullptr;      // a sentence, where the problem has a likely one
+  bool is_epoch_doubtful = false;  // valid as Unix milliseconds, but probably a date's digits
 };
 
 ParsedLayout parse_layout(std::string_view text);

@@ -1,4 +1,4 @@
-// A cursor over ASCII text that ignores letter case, whatever the locale.
+// A cursor over UTF-8 text that ignores the case of ASCII letters, whatever the locale.
 #pragma once
 
 #include <algorithm>
@@ -15,38 +15,46 @@ class Scanner {
   };
   static constexpr int64_t kHuge = 100'000'000'000'000'000;
 
-  constexpr explicit Scanner(std::string_view text) : rest_(text) {}
+  constexpr explicit Scanner(std::string_view input) : rest_(input) {}
 
   [[nodiscard]] constexpr std::string_view rest() const { return rest_; }
   [[nodiscard]] constexpr bool done() const { return rest_.empty(); }
   [[nodiscard]] constexpr bool at_digit() const { return peek() >= '0' && peek() <= '9'; }
   [[nodiscard]] constexpr bool at_letter() const { return peek() >= 'a' && peek() <= 'z'; }
-  [[nodiscard]] constexpr bool at_space() const {
-    return peek() == ' ' || (peek() >= '\t' && peek() <= '\r');
+  [[nodiscard]] constexpr bool at_space() const { return space_size() > 0; }
+  [[nodiscard]] constexpr bool at_boundary() const {
+    return done() || at_space() || peek() == ',' || peek() == ';';
   }
-  [[nodiscard]] constexpr bool at_boundary() const { return done() || at_space() || peek() == ','; }
 
   constexpr void skip_spaces() {
-    while (at_space()) rest_.remove_prefix(1);
+    while (at_space()) rest_.remove_prefix(space_size());
   }
 
   constexpr void skip_separators() {
-    while (!done() && at_boundary()) rest_.remove_prefix(1);
+    do {
+      skip_spaces();
+    } while (take(',') || take(';'));
   }
 
-  // `wanted` is in lower case, here and in take_word().
+  // `wanted` is in lower case, here and in the next two.
   constexpr bool take(char wanted) {
     if (done() || peek() != wanted) return false;
     rest_.remove_prefix(1);
     return true;
   }
 
+  // Takes all of `wanted` or nothing.
+  constexpr bool take_prefix(std::string_view wanted) {
+    Scanner ahead = *this;
+    if (!std::ranges::all_of(wanted, [&](char c) { return ahead.take(c); })) return false;
+    *this = ahead;
+    return true;
+  }
+
   // Takes a whole word or nothing.
   constexpr bool take_word(std::string_view wanted) {
     Scanner ahead = *this;
-    const bool spelled =
-        std::all_of(wanted.begin(), wanted.end(), [&](char c) { return ahead.take(c); });
-    if (!spelled || ahead.at_letter() || ahead.peek() == '_') return false;
+    if (!ahead.take_prefix(wanted) || ahead.at_letter() || ahead.peek() == '_') return false;
     *this = ahead;
     return true;
   }
@@ -77,6 +85,16 @@ class Scanner {
   }
 
  private:
+  // The bytes of the space that comes next, counting those that documents and web pages bring.
+  [[nodiscard]] constexpr size_t space_size() const {
+    if (peek() == ' ' || (peek() >= '\t' && peek() <= '\r')) return 1;
+    for (const std::string_view space : {"\u00a0", "\u2002", "\u2003", "\u2007", "\u2009", "\u200b",
+                                         "\u202f", "\u3000", "\ufeff"}) {
+      if (rest_.starts_with(space)) return space.size();
+    }
+    return 0;
+  }
+
   [[nodiscard]] constexpr char peek() const {
     const char c = done() ? '\0' : rest_.front();
     return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

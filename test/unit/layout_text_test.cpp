@@ -23,6 +23,10 @@ TEST(LayoutText, ReadsWhatPeopleType) {
            "epoch=2023-01-01T00:00:00Z tick=1ms time=41 machine=10 counter=12",
            "Epoch = 2023-01-01 , TICK = 1 MS,time=41,,machine= 10\tcounter =12, ",
            "time=41 machine=10 counter=12 tick=0.001s epoch=1672531200000",
+           "epoch=2023/01/01; tick=1ms;time=41 ; machine=10;counter=12;",
+           "\ufeffepoch=2023.1.1\u00a000:00\u00a0tick\u00a0=\u00a01\u202fms\u3000time=41 machine=10 "
+           "counter=12\u200b",
+           "\u00a0default;",
        }) {
     EXPECT_EQ(tidied(text), "default") << text;
   }
@@ -56,6 +60,8 @@ TEST(LayoutText, BlamesABadEpoch) {
                                   "2023-02-29",
                                   "2023-13-01",
                                   "2023-01",
+                                  "2023/01-01",
+                                  "2023.5",
                                   "2023-01-011",
                                   "2023-01-01T",
                                   "2023-01-01T24:00",
@@ -87,13 +93,42 @@ TEST(LayoutText, BlamesBadBits) {
       {"time 41 machine=10 counter=12", "time"},
       {"time=20 machine=32 counter=1", "machine"},
       {"time=41 machine=5 machine=5 counter=12", "machine"},
-      {"time=42 machine=10 counter=12", "counter"},
+      {"time=42 machine=10 counter=12", "time"},
       {"time=41 machine=10 counter=1.5", "counter"},
       {"time=41 machine=10", "counter"},
       {"time=41 node=10 counter=12", "node"},
   };
   for (const auto& [bits, field] : cases) {
     EXPECT_EQ(tidied("epoch=0 tick=1ms " + bits), "bad " + field) << bits;
+  }
+}
+
+TEST(LayoutText, GivesOurWordForAnothers) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"timestamp", "time"},     {"Timestamp_Bits", "time"}, {"worker", "machine"},
+      {"workerId", "machine"},   {"node", "machine"},        {"machine_id", "machine"},
+      {"datacenter", "machine"}, {"sequence", "counter"},    {"step", "counter"},
+      {"twepoch", "epoch"},      {"start_time", "epoch"},    {"time_unit", "tick"},
+  };
+  for (const auto& [theirs, ours] : cases) {
+    const char* cure = parse_layout(theirs + "=10").cure;
+    ASSERT_NE(cure, nullptr) << theirs;
+    EXPECT_NE(std::string{cure}.find('"' + ours + '"'), std::string::npos) << theirs;
+  }
+  EXPECT_EQ(parse_layout("colour=10").cure, nullptr);
+}
+
+TEST(LayoutText, DoubtsMillisecondsThatSpellADate) {
+  const auto is_doubtful = [](const std::string& epoch) {
+    const std::string text = "epoch=" + epoch + " tick=1ms time=41 machine=10 counter=12";
+    EXPECT_EQ(parse_layout(text).problem, nullptr) << epoch;
+    return parse_layout(text).is_epoch_doubtful;
+  };
+  for (const char* epoch : {"202501010000", "250101", "202501", "250101000000", "31122025"}) {
+    EXPECT_TRUE(is_doubtful(epoch)) << epoch;
+  }
+  for (const char* epoch : {"0", "946684800000", "1672531200000", "1976-06-01"}) {
+    EXPECT_FALSE(is_doubtful(epoch)) << epoch;
   }
 }
 
