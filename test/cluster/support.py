@@ -1,11 +1,15 @@
 """Assertions and small tools that several test files share."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Barrier
 
 import pytest
 from psycopg import errors
+
+from harness.clock import HOUR
 
 MARK = "snowflake_internal.snowflake_mark"
 NEW_ID = "SELECT snowflake_id()"
@@ -20,6 +24,60 @@ ISOLATION_LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
 def owned_database(server):
     server.execute("CREATE ROLE keeper LOGIN", "CREATE DATABASE app OWNER keeper")
     return server.other("app", "keeper")
+
+
+def late_server(cluster):
+    server = cluster.start(fake_clock=True)
+    server.clock.shift(-HOUR)
+    return server
+
+
+def dump(cluster, form, source):
+    file = cluster.directory / f"dump{len(list(cluster.directory.glob('dump*')))}.{form}"
+    jobs = ["--jobs=2"] if form == "directory" else []
+    cluster.servers[0].tool("pg_dump", f"--format={form}", *jobs, "--file", file, source.dsn)
+    return file
+
+
+def restore(cluster, file, target, *options):
+    if file.suffix == ".plain":
+        target.psql(file.read_text())
+        return
+    jobs = ["--jobs=2"] if file.suffix == ".directory" else []
+    cluster.servers[0].tool(
+        "pg_restore", "--exit-on-error", *jobs, *options, "--dbname", target.dsn, file
+    )
+
+
+def move(cluster, form, source, target, *options):
+    restore(cluster, dump(cluster, form, source), target, *options)
+
+
+def older_bindir():
+    """The server for pg_upgrade to start from."""
+    return Path(os.environ.get("SNOWFLAKE_OLD_BINDIR", os.environ["SNOWFLAKE_BINDIR"]))
+
+
+def upgraded_copy(cluster, old):
+    """Stops a server, and starts what pg_upgrade makes of it, with the clock set back."""
+    old.stop()
+    new = cluster.initdb({"snowflake.machine_id": 7}, fake_clock=True, fresh=True)
+    new.tool("pg_upgrade", "-N", "-U", "postgres", "-b", old.bindir, "-d", old.data, "-D", new.data)
+    new.clock.shift(-HOUR)
+    new.start()
+    return new
+
+
+def database_in(db, encoding):
+    """A new database with the extension, beside `db`."""
+    other = db.other(f"{db.name}_{encoding.lower()}")
+    db.execute(f"CREATE DATABASE {other.name} ENCODING {encoding} TEMPLATE template0")
+    other.execute("CREATE EXTENSION snowflake")
+    return other
+
+
+def major_version(database):
+    return database.value("SELECT current_setting('server_version_num')::integer / 10000")
 
 
 def new_ids(database, count=1000):

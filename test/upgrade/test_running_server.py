@@ -1,0 +1,72 @@
+"""The new library arrives under a running server."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from psycopg import errors
+from support import NEW_ID, assert_stays_above, new_ids, rises
+
+from harness.clock import HOUR
+from harness.manual import snippet
+
+MANY = "SELECT snowflake_id(), snowflake_id('js'), uuid7() FROM generate_series(1, 50)"
+
+
+def runs_replaced_library(session):
+    return "snowflake.so (deleted)" in Path(f"/proc/{session.info.backend_pid}/maps").read_text()
+
+
+@pytest.fixture
+def sessions(files, server):
+    """One with the old library and one with the new."""
+    with server.connect() as old, server.connect() as new:
+        old.execute(NEW_ID)
+        files.use_current()
+        new.execute(NEW_ID)
+        assert (runs_replaced_library(old), runs_replaced_library(new)) == (True, False)
+        yield old, new
+
+
+@pytest.mark.parametrize("updated", [False, True])
+def test_old_and_new_backends_draw_from_one_generator(server, sessions, updated):
+    if updated:
+        server.psql(snippet("update"))
+    rows = []
+    for second in range(20):
+        server.clock.shift(second * 0.4)  # so that each raises the mark in turn
+        rows += [
+            row for session in sessions[:: 1 if second % 3 else -1] for row in session.rows(MANY)
+        ]
+    assert all(map(rises, zip(*rows)))
+
+    with ThreadPoolExecutor() as pool:
+        batches = list(pool.map(lambda session: new_ids(session, 200_000), sessions))
+    ids = batches[0] + batches[1]
+    assert len(set(ids)) == len(ids)
+
+    server.kill()
+    for session in sessions:
+        session.close()
+    server.clock.shift(-HOUR)
+    server.start()
+    assert_stays_above(server, max(ids))
+
+
+def test_an_old_backend_goes_on_inserting_after_the_update(server, sessions):
+    old, new = sessions
+    old.execute("CREATE TABLE t (id bigint DEFAULT snowflake_id(), u uuid DEFAULT uuid7(), n int)")
+    new.execute(snippet("update"))
+    old.execute("INSERT INTO t DEFAULT VALUES")
+    with old.cursor().copy("COPY t (n) FROM STDIN") as copy:
+        copy.write("1\n")
+    new.execute(snippet("move-tables"))
+    old.execute("INSERT INTO t DEFAULT VALUES")
+    assert rises(new.column("SELECT id FROM t"))
+
+
+def test_an_old_backend_cannot_run_the_update(sessions):
+    old, _ = sessions
+    with pytest.raises(errors.UndefinedFunction, match="could not find function"):
+        old.execute(snippet("update"))
+    assert old.value("SELECT extversion FROM pg_extension WHERE extname = 'snowflake'") == "0.1.0"
