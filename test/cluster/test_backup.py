@@ -1,11 +1,8 @@
 """Dump and restore, point-in-time recovery and pg_upgrade, each with the clock set back."""
 
-import os
-from pathlib import Path
-
 import pytest
 from psycopg import errors
-from support import new_ids, owned_database
+from support import late_server, move, new_ids, older_bindir, owned_database, upgraded_copy
 from workload import Workload
 
 from harness.clock import HOUR
@@ -13,28 +10,11 @@ from harness.manual import snippet
 from harness.process import wait_until
 
 
-def move(cluster, form, source, target):
-    server = cluster.servers[0]
-    file = cluster.directory / f"dump{len(cluster.servers)}"
-    jobs = ["--jobs=2"] if form == "directory" else []
-    server.tool("pg_dump", f"--format={form}", *jobs, "--file", file, source.dsn)
-    if form == "plain":
-        target.psql(file.read_text())
-    else:
-        server.tool("pg_restore", "--exit-on-error", *jobs, "--dbname", target.dsn, file)
-
-
 @pytest.fixture
 def source(cluster):
     database = owned_database(cluster.start())
     database.execute("CREATE EXTENSION snowflake")
     return database
-
-
-def late_server(cluster):
-    server = cluster.start(fake_clock=True)
-    server.clock.shift(-HOUR)
-    return server
 
 
 @pytest.mark.parametrize("form", ["plain", "custom", "directory"])
@@ -118,14 +98,32 @@ def test_point_in_time_recovery(cluster):
 
 
 def test_pg_upgrade(cluster):
-    old = cluster.start(bindir=Path(os.environ.get("SNOWFLAKE_OLD_BINDIR", cluster.bindir)))
+    old = cluster.start(bindir=older_bindir())
     source = owned_database(old)
     source.execute("CREATE EXTENSION snowflake")
     workload = Workload(source)
-    old.stop()
-
-    new = cluster.initdb({"snowflake.machine_id": 7}, fake_clock=True)
-    new.tool("pg_upgrade", "-N", "-U", "postgres", "-b", old.bindir, "-d", old.data, "-D", new.data)
-    new.clock.shift(-HOUR)
-    new.start()
+    new = upgraded_copy(cluster, old)
     workload.assert_whole(new, new.other("app", "keeper"))
+
+
+@pytest.mark.parametrize("options", [["-O", "-x"], ["--enable-row-security"], ["-1"]])
+def test_a_restore_with_options_leaves_the_owner_in_charge(cluster, source, options):
+    workload = Workload(source)
+    server = late_server(cluster)
+    target = owned_database(server)
+    move(cluster, "custom", source, target.other(user="postgres"), *options)
+    workload.assert_whole(server, target.other(user="postgres"))
+    target.execute("SELECT short_code_create_key('another')")
+
+
+def test_a_dump_of_one_schema_has_secrets_only_if_asked(cluster, source):
+    workload = Workload(source)
+    secret = source.value("SELECT secret FROM snowflake_internal.short_code_keys").hex()
+    dump = cluster.servers[0].tool
+    assert secret not in dump("pg_dump", "--schema=public", source.dsn)
+
+    server = late_server(cluster)
+    target = owned_database(server)
+    target.execute("DROP SCHEMA public")
+    target.psql(dump(*snippet("dump-a-schema").split(), source.dsn))
+    workload.assert_whole(server, target)

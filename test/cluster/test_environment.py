@@ -4,6 +4,8 @@ import pytest
 from psycopg import errors
 from support import FILL_TABLES, NEW_ID, TABLES, new_ids, owned_database, rises
 
+from harness.process import PROJECT
+
 SCHEMA = '"Id Tools"'
 
 # Calls every function that looks anything up while it runs.
@@ -72,6 +74,39 @@ def test_a_table_that_takes_a_members_name_is_never_used(keeper):
     for table in TABLES:
         assert keeper.rows(f"TABLE snowflake_internal.{table}") == []
         assert len(keeper.rows(f"TABLE moved.{table}")) == 1
+
+
+def test_a_schema_of_our_name_that_someone_else_owns_is_not_trusted(keeper):
+    admin = keeper.other(user="postgres")
+    admin.execute("CREATE ROLE squatter LOGIN", "GRANT CREATE ON DATABASE app TO squatter")
+    squatter = keeper.other(user="squatter")
+    traps = f"CREATE SCHEMA {SCHEMA};" + LOOK_ALIKES
+    squatter.psql(traps.replace(SCHEMA, "snowflake_internal"), types=TYPES)
+    keeper.execute("CREATE EXTENSION snowflake", FILL_TABLES)
+    with pytest.raises(errors.InsufficientPrivilege):
+        squatter.execute("TABLE snowflake_internal.short_code_keys")
+
+
+def test_the_extension_itself_can_go_into_snowflake_internal(keeper):
+    keeper.execute(
+        "CREATE SCHEMA snowflake_internal",
+        "CREATE EXTENSION snowflake SCHEMA snowflake_internal",
+        "SET search_path = snowflake_internal",
+        FILL_TABLES,
+    )
+    assert (
+        keeper.value("SELECT status FROM snowflake_internal.idempotency_status('s', 'k')") == "done"
+    )
+
+
+@pytest.mark.parametrize("name", ["it's", 'a"b', "a\\b", "a$$b"])
+def test_the_script_refuses_a_schema_name_that_could_end_a_quote(db, name):
+    """From 15.4 on the server refuses first, so this runs the script's first statement alone."""
+    header = (PROJECT / "sql/install/header.sql").read_text().split("\\quit")[1]
+    schema = '"' + name.replace('"', '""') + '"'
+    db.execute(header)
+    with pytest.raises(errors.InvalidSchemaName, match="quote, backslash or dollar"):
+        db.execute(f"CREATE SCHEMA {schema}", f"SET search_path = {schema}", header)
 
 
 def test_default_privileges_hand_out_no_secret(keeper):

@@ -128,6 +128,43 @@ def test_a_late_completion_waits_for_a_takeover_to_end(db, one, two, ending):
     assert one.value(STATUS) == {"COMMIT": "in_progress", "ROLLBACK": "done"}[ending]
 
 
+def test_only_the_same_request_waits_for_an_uncommitted_takeover(one, two):
+    claim(two, lease="0")
+    with one.transaction():
+        assert claim(one)[0] == "new"
+        assert (claim(two)[0], claim(two, "2")[0]) == ("in_progress", "mismatch")
+
+
+def test_a_release_frees_the_key_when_it_commits(one, two):
+    token = claim(one, lease="10 min")[2]
+    with one.transaction():
+        one.value("SELECT idempotency_release('s', 'k', %s)", token)
+        assert claim(two)[0] == "in_progress"
+    assert claim(two)[0] == "new"
+
+
+def test_a_renewed_lease_lapses_later(server):
+    with server.connect() as session:
+        token = claim(session)[2]
+        server.clock.shift(50)
+        session.value("SELECT idempotency_renew('s', 'k', %s)", token)
+        server.clock.shift(100)
+        assert claim(session)[0] == "in_progress"
+        server.clock.shift(150)
+        assert claim(session)[0] == "new"
+
+
+def test_forgetting_waits_for_a_claim_under_way(db, one, two):
+    one.execute("BEGIN")
+    claim(one)
+    with ThreadPoolExecutor() as pool:
+        forgotten = pool.submit(two.value, "SELECT idempotency_forget('s', 'k')")
+        wait_until(lambda: db.value("SELECT pg_blocking_pids(%s)", two.info.backend_pid))
+        one.execute("COMMIT")
+        assert forgotten.result()
+    assert db.rows(f"TABLE {TABLE}") == []
+
+
 def test_fifty_thousand_claims_in_one_transaction(one, two):
     with one.transaction():
         claims = """SELECT count(idempotency_complete('s', n::text, token, '1'))

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psycopg
 import pytest
-from support import assert_stays_above, at_once
+from support import FILL_TABLES, TABLES, assert_stays_above, at_once, major_version
 from workload import Workload
 
 from harness.clock import HOUR
@@ -25,7 +25,7 @@ def test_two_writers_replicate_to_each_other_without_a_conflict(cluster, way):
     one, two = writers(cluster)
     publish, subscribe = snippet("publish"), snippet("subscribe")
     if way == "origin":
-        if one.value("SELECT current_setting('server_version_num')::integer") < 160000:
+        if major_version(one) < 16:
             pytest.skip("origin = none needs PostgreSQL 16")
         publish = publish.split("WHERE")[0]
         subscribe = subscribe.replace(";", " WITH (origin = none, copy_data = false);")
@@ -64,6 +64,31 @@ def test_for_all_tables_carries_the_extensions_rows_but_not_the_mark(cluster, bi
     ]:
         assert len(two.rows(query)) == 1 and two.rows(query) == one.rows(query)
     assert two.value("SELECT reserved_until FROM snowflake_status") is None
+
+
+def test_all_tables_replicate_between_roles_that_are_no_superusers(cluster):
+    one, two = writers(cluster)
+    one.execute("CREATE ROLE replicator LOGIN REPLICATION", "CREATE PUBLICATION p FOR ALL TABLES")
+    one.execute(FILL_TABLES)
+    one.psql(snippet("grant-publisher"))
+    options = ", run_as_owner = true, password_required = false" * (major_version(two) >= 16)
+    two.execute(
+        "CREATE ROLE subscriber LOGIN SUPERUSER",
+        "SET ROLE subscriber",
+        f"""CREATE SUBSCRIPTION s CONNECTION '{one.other(user="replicator").dsn}' PUBLICATION p
+            WITH (enabled = false{options})""",
+        "RESET ROLE",
+        "ALTER ROLE subscriber NOSUPERUSER",
+    )
+    two.psql(snippet("grant-subscriber") + "ALTER SUBSCRIPTION s ENABLE")
+
+    def agree():
+        queries = [f"TABLE snowflake_internal.{table}" for table in TABLES]
+        return all(one.rows(query) == two.rows(query) for query in queries)
+
+    wait_until(lambda: agree() and one.value("SELECT count(*) FROM pg_replication_slots") == 1)
+    one.execute("SELECT snowflake_retire_machine('m'), idempotency_forget('s', 'k')")
+    wait_until(agree)
 
 
 def test_failover_under_load_to_a_synchronous_standby(cluster, server):

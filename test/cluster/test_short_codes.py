@@ -2,7 +2,7 @@ import hashlib
 import string
 
 import pytest
-from support import ISOLATION_LEVELS, at_once
+from support import ISOLATION_LEVELS, at_once, database_in
 
 DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase
 LOCKS = "SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid()"
@@ -77,10 +77,7 @@ def test_large_loads_hold_few_locks(db):
 
 @pytest.mark.parametrize("encoding", ["UTF8", "LATIN1"])
 def test_a_hash_is_that_of_the_utf8_text(db, encoding):
-    name = f"{db.name}_{encoding.lower()}"
-    db.execute(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
-    with db.other(name).connect() as session:
-        session.execute("CREATE EXTENSION snowflake")
+    with database_in(db, encoding).connect() as session:
         for length in range(1, 23):
             value = "café" * (length - 1) ** 3
             number = int(hashlib.sha256(value.encode()).hexdigest(), 16)
