@@ -16,11 +16,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [lint, packages, system, "16", "17", "18"]
+        stage: [lint, packages, system, frameworks, "16", "17", "18"]
     steps:
       - run: apt-get update -qq && apt-get install -y -qq bzip2 ca-certificates git
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory '*'
-      - if: startsWith(matrix.stage, '1')
+      - if: startsWith(matrix.stage, '1') || matrix.stage == 'frameworks'
         uses: mamba-org/setup-micromamba@v2
       - run: .ci/run ${{ matrix.stage }}
