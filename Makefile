@@ -20,8 +20,8 @@ DATA = $(wildcard sql/releases/snowflake--*.sql)
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
 REGRESS_OPTS = --load-extension=snowflake --encoding=UTF8 --no-locale
 
-# WERROR=-Werror makes warnings fatal.
-PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
+# WERROR=-Werror makes warnings fatal. The tests use DEFINES for src/server/pause.h.
+PG_CPPFLAGS = -Isrc -isystem $(includedir_server) $(DEFINES)
 PG_CXXFLAGS = -std=c++20 -fno-exceptions -fno-rtti -fno-plt -fvisibility=hidden \
 	-Wextra -Wshadow -Wconversion $(WERROR)
 SHLIB_LINK = -lstdc++ -lcrypto -lm

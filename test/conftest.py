@@ -1,6 +1,7 @@
 from itertools import count
 
 import pytest
+from actors import Actor
 
 from harness.server import throwaway_cluster
 
@@ -39,3 +40,17 @@ def db(shared_server):
     shared_server.execute(f"CREATE DATABASE {database.name}")
     database.execute("CREATE EXTENSION snowflake")
     return database
+
+
+@pytest.fixture
+def actor(cluster):
+    """Makes sessions that run in the background, and ends them before the servers."""
+    actors = []
+
+    def make(database):
+        actors.append(Actor(database))
+        return actors[-1]
+
+    yield make
+    for each in actors:
+        each.close()

@@ -62,6 +62,16 @@ build_extension() {
   make -s -C "$builddir" -j "$(nproc)" install DESTDIR="$1"
 }
 
+# Builds the library again with its pause points, and names it in SNOWFLAKE_PAUSING.
+build_pausing_library() {
+  local copy=$builddir.pausing
+  cp -a "$builddir" "$copy"
+  chmod 755 "$copy"
+  touch "$copy/src/server/pause.h"
+  make -s -C "$copy" -j "$(nproc)" DEFINES=-DSNOWFLAKE_PAUSE_POINTS snowflake.so
+  export SNOWFLAKE_PAUSING=$copy/snowflake.so
+}
+
 # build_release COMMIT: builds an earlier commit, and names its folder in SNOWFLAKE_RELEASE. Without
 # the git history, the tests that need it skip.
 build_release() {

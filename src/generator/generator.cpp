@@ -5,6 +5,7 @@
 #include "generator/settings.h"
 #include "generator/shared_state.h"
 #include "server/clock.h"
+#include "server/pause.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -136,6 +137,7 @@ UnixMs note_reading(SharedState& state, UnixMs now) {
     ++state.totals.ids_issued;
     LWLockRelease(&state.lock);
 
+    pause_point("id drawn");
     // The id leaves this function only once the mark on disk covers it.
     const UnixMs tick_start = layout.start_of(step.next.tick);
     const UnixMs tick_end = tick_start + Millis{layout.tick_ms};

@@ -1,6 +1,7 @@
 #include "generator/mark_sequence.h"
 
 #include "server/clock.h"
+#include "server/pause.h"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -51,6 +52,7 @@ void MarkSequence::write(Mark mark) {
             errdetail("The mark holds no time after %s.", time_text(Mark::kLatest)),
             errhint("Correct the clock, then run: SELECT snowflake_reset();"));
   }
+  pause_point("before write");
   // The caller needs no right to the sequence. After an error, the abort restores the user.
   Oid user = InvalidOid;
   int context = 0;
@@ -59,6 +61,7 @@ void MarkSequence::write(Mark mark) {
   DirectFunctionCall2(setval_oid, ObjectIdGetDatum(RelationGetRelid(sequence_)),
                       Int64GetDatum(mark.pack()));
   SetUserIdAndSecContext(user, context);
+  pause_point("after write");
   XLogFlush(XactLastRecEnd);
 }
 

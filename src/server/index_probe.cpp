@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "server/pause.h"
+
 extern "C" {
 #include <access/tableam.h>
 #include <utils/lsyscache.h>
@@ -18,6 +20,7 @@ bool scan_once(IndexScanDesc scan, TupleTableSlot* slot, Probe& probe) {
   bool has_entries = false;
   while (index_getnext_tid(scan, ForwardScanDirection) != nullptr) {
     has_entries = true;
+    pause_point("index entry read");
     if (!index_fetch_heap(scan, slot)) continue;
     if (TransactionIdIsValid(dirty.xmin)) {
       probe.writer = dirty.xmin;

@@ -104,6 +104,14 @@ def assert_stays_above(server, highest, database=None):
     server.set("snowflake.max_lead", 0)
 
 
+def crash_and_turn_back(server, *sessions):
+    server.kill()
+    for session in sessions:
+        session.close()
+    server.clock.shift(-HOUR)
+    server.start()
+
+
 def at_once(databases, work):
     """Runs work(session, number) on a connection to each database, and returns the results."""
     barrier = Barrier(len(databases))

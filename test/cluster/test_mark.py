@@ -5,20 +5,12 @@ import signal
 
 import pytest
 from psycopg import errors
-from support import MARK, NEW_ID, assert_stays_above, new_ids, refusal, rises
+from support import MARK, NEW_ID, assert_stays_above, crash_and_turn_back, new_ids, refusal, rises
 
 from harness.clock import HOUR
 from harness.process import wait_until
 
 MANY_IDS = "SELECT max(snowflake_id()) FROM generate_series(1, 1000)"
-
-
-def crash_and_turn_back(server, *sessions):
-    server.kill()
-    for session in sessions:
-        session.close()
-    server.clock.shift(-HOUR)
-    server.start()
 
 
 def test_a_clean_restart(server):

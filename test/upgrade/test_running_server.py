@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 from psycopg import errors
-from support import NEW_ID, assert_stays_above, new_ids, rises
+from support import NEW_ID, assert_stays_above, crash_and_turn_back, new_ids, rises
 
-from harness.clock import HOUR
 from harness.manual import snippet
 
 MANY = "SELECT snowflake_id(), snowflake_id('js'), uuid7() FROM generate_series(1, 50)"
@@ -45,11 +44,7 @@ def test_old_and_new_backends_draw_from_one_generator(server, sessions, updated)
     ids = batches[0] + batches[1]
     assert len(set(ids)) == len(ids)
 
-    server.kill()
-    for session in sessions:
-        session.close()
-    server.clock.shift(-HOUR)
-    server.start()
+    crash_and_turn_back(server, *sessions)
     assert_stays_above(server, max(ids))
 
 

@@ -1,0 +1,66 @@
+"""Sessions that run in the background, and can be held at the library's pause points."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+from harness.process import wait_until
+
+
+def use_pausing_library(database):
+    """For the sessions that connect from now on."""
+    database.rows(
+        "UPDATE pg_proc SET probin = %s WHERE probin = '$libdir/snowflake' RETURNING 1",
+        os.environ["SNOWFLAKE_PAUSING"],
+    )
+
+
+@contextmanager
+def wal_writer_stopped(server):
+    """Then only what a backend itself flushes survives a kill."""
+    query = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'WalWriterMain'"
+    wait_until(lambda: server.column(query))
+    pid, postmaster = server.value(query), server.process
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        if server.process is postmaster:
+            os.kill(pid, signal.SIGCONT)
+
+
+class Actor:
+    def __init__(self, database):
+        self.session, self.director = database.connect(), database.connect()
+        self.pid = self.session.info.backend_pid
+        self.pool = ThreadPoolExecutor(1)
+
+    def start(self, query):
+        """Returns once the query has ended or is waiting for a lock or a standby."""
+        self.query = self.pool.submit(self.session.value, query)
+        wait_until(lambda: self.query.done() or self.waits_for())
+
+    def start_until(self, point, query):
+        self.director.value("SELECT pg_advisory_lock(%s, hashtext(%s))", self.pid, point)
+        self.start(query)
+        assert self.waits_for() == ["advisory"], self.query.result()
+
+    def waits_for(self):
+        return self.director.column(
+            """SELECT locktype FROM pg_locks WHERE pid = %s AND NOT granted UNION ALL
+               SELECT wait_event FROM pg_stat_activity WHERE pid = %s AND wait_event = 'SyncRep'""",
+            self.pid,
+            self.pid,
+        )
+
+    def finish(self):
+        self.director.execute("SELECT pg_advisory_unlock_all()")
+        return self.query.result(60)
+
+    def close(self):
+        self.director.close()
+        with suppress(Exception):
+            self.session.cancel()
+        self.pool.shutdown()
+        self.session.close()
