@@ -7,6 +7,10 @@
 
 namespace snowflake {
 
+constexpr char ascii_lower(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
 class Scanner {
  public:
   struct Number {
@@ -42,6 +46,8 @@ class Scanner {
     rest_.remove_prefix(1);
     return true;
   }
+
+  constexpr bool take_letter() { return at_letter() && take(peek()); }
 
   // Takes all of `wanted` or nothing.
   constexpr bool take_prefix(std::string_view wanted) {
@@ -95,10 +101,7 @@ class Scanner {
     return 0;
   }
 
-  [[nodiscard]] constexpr char peek() const {
-    const char c = done() ? '\0' : rest_.front();
-    return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
+  [[nodiscard]] constexpr char peek() const { return done() ? '\0' : ascii_lower(rest_.front()); }
 
   std::string_view rest_;
 };
