@@ -6,7 +6,7 @@ OBJS = $(patsubst %.cpp,%.o,$(sort $(wildcard src/*/*.cpp)))
 
 # Both scripts are put together from parts, in this order. An update runs the common parts with
 # CREATE OR REPLACE, so a function or view is written once.
-COMMON_PARTS = layouts ids status uuids base62 short_codes \
+COMMON_PARTS = layouts ids status defaults check uuids base62 short_codes \
 	convert_catalog convert_checks convert machines counters idempotency
 INSTALL_PARTS = header layout_type roles internal_schema tables $(COMMON_PARTS) privileges old_dumps
 UPDATE_PARTS = header internal_schema $(COMMON_PARTS)

@@ -16,7 +16,7 @@ COMMENT ON FUNCTION snowflake_last_id() IS 'this backend''s latest Snowflake id'
 
 CREATE FUNCTION snowflake_machine_id() RETURNS integer
     AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snowflake_machine_id() IS 'snowflake.machine_id; an error while it is unset';
+COMMENT ON FUNCTION snowflake_machine_id() IS 'this server''s machine id; an error if it has none';
 
 CREATE FUNCTION snowflake_decode(
     id bigint, layout snowflake_layout DEFAULT 'default',

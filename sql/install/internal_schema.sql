@@ -23,6 +23,24 @@ $$;
 COMMENT ON FUNCTION _snowflake_relations() IS
     'internal: the extension''s tables, sequences and views';
 
+-- ALTER DEFAULT PRIVILEGES applies to an extension's members too, and would hand out the secrets
+-- and the mark. So each new relation starts from nothing.
+CREATE FUNCTION _snowflake_revoke_all(relation regclass) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    role text;
+BEGIN
+    FOR role IN
+        SELECT DISTINCT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC')
+        FROM pg_class, aclexplode(relacl) WHERE oid = relation AND grantee <> relowner
+    LOOP
+        EXECUTE format('REVOKE ALL ON %s FROM %s', relation, role);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION _snowflake_revoke_all(regclass) IS 'internal: takes back default privileges';
+
 -- pg_dump needs USAGE, for whoever runs it. What is inside has privileges of its own.
 CREATE FUNCTION _snowflake_provide_schema() RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp

@@ -1,25 +1,12 @@
 -- Privileges in a new installation
 
--- ALTER DEFAULT PRIVILEGES applies to an extension's members too, and would hand out the secrets
--- and the mark. Start from nothing.
-DO $$
-DECLARE
-    command text;
-BEGIN
-    FOR command IN
-        SELECT DISTINCT pg_catalog.format('REVOKE ALL ON %s FROM %s'::text, c.oid::regclass,
-            CASE acl.grantee WHEN 0::oid THEN 'PUBLIC' ELSE acl.grantee::regrole::text END)
-        FROM @extschema@._snowflake_relations() AS c, pg_catalog.aclexplode(c.relacl) AS acl
-        WHERE acl.grantee <> c.relowner
-    LOOP
-        EXECUTE command;
-    END LOOP;
-END
-$$;
+SELECT @extschema@._snowflake_revoke_all(oid::regclass) FROM @extschema@._snowflake_relations();
 
--- pg_dump reads the mark even with --schema-only, and snowflake_machines reads the registry.
+-- pg_dump reads the mark even with --schema-only, and snowflake_machines reads the registry. Where
+-- the sequences are in the user's schema, GRANT ... ON ALL SEQUENCES fails on one without any right.
 GRANT SELECT ON snowflake_layouts, snowflake_status, snowflake_activity, snowflake_machines,
-    snowflake_internal.snowflake_mark, snowflake_internal.snowflake_machine_registry TO PUBLIC;
+    snowflake_internal.snowflake_mark, snowflake_internal.snowflake_origin,
+    snowflake_internal.snowflake_machine_registry TO PUBLIC;
 
 -- For dump and restore. Ownership or TRIGGER would let the database's owner run code as others,
 -- and a grant to the extension's owner would not follow a superuser's restore.

@@ -1,4 +1,4 @@
--- Watching the generator, and resetting it
+-- Watching the generator, and what a superuser can tell it
 
 CREATE FUNCTION _snowflake_status(
     OUT machine_id integer, OUT clock_lead interval, OUT reserved_until timestamptz,
@@ -22,4 +22,9 @@ CREATE FUNCTION snowflake_reset() RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION snowflake_reset() IS
     'forgets time that a wrong clock put in the future; its ids can be issued again';
+
+CREATE FUNCTION snowflake_adopt_machine() RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION snowflake_adopt_machine() IS
+    'says that the server which had this machine id has stopped for good';
 

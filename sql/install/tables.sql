@@ -24,6 +24,11 @@ COMMENT ON SEQUENCE snowflake_internal.snowflake_mark IS
     'a time that no Snowflake id of this database exceeds; never set it by hand';
 SELECT pg_catalog.pg_extension_config_dump('snowflake_internal.snowflake_mark', '');
 
+-- Not dumped: a restored database has inherited nothing.
+CREATE SEQUENCE snowflake_internal.snowflake_origin MINVALUE 0;
+COMMENT ON SEQUENCE snowflake_internal.snowflake_origin IS
+    'tells which server last used this database''s machine id';
+
 CREATE TABLE snowflake_internal.short_code_keys (
     name text COLLATE pg_catalog."C" CONSTRAINT short_code_keys_pkey PRIMARY KEY,
     length integer NOT NULL,

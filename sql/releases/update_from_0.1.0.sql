@@ -1,8 +1,12 @@
 -- What an update from 0.1.0 changes besides functions and views. It moves no table, so that
 -- pg_restore --clean of an older dump still finds them.
 
+CREATE SEQUENCE snowflake_origin MINVALUE 0;
+COMMENT ON SEQUENCE snowflake_origin IS 'tells which server last used this database''s machine id';
+SELECT @extschema@._snowflake_revoke_all('snowflake_origin'::regclass);
+
 ALTER VIEW snowflake_machines SET (security_invoker = true);
-GRANT SELECT ON snowflake_mark, snowflake_machine_registry TO PUBLIC;
+GRANT SELECT ON snowflake_mark, snowflake_origin, snowflake_machine_registry TO PUBLIC;
 
 -- A GRANT in this script records all of a relation's privileges as the extension's own, with those
 -- that users gave. Dumps would lose these, and fail to restore once such a role is dropped.

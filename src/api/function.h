@@ -39,6 +39,10 @@ inline const Layout& layout_arg(FunctionCallInfo fcinfo, int n) {
   return *reinterpret_cast<const Layout*>(PG_GETARG_POINTER(n));
 }
 
+inline Datum layout_datum(const Layout& layout) {
+  return PointerGetDatum(new (palloc(sizeof(Layout))) Layout{layout});
+}
+
 // An integer argument that must be in least..most.
 inline size_t size_arg(FunctionCallInfo fcinfo, int n, const char* name, size_t least,
                        size_t most) {

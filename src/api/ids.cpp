@@ -3,7 +3,7 @@
 #include "core/base62.h"
 #include "core/layout_text.h"
 #include "generator/generator.h"
-#include "generator/settings.h"
+#include "generator/machine_id.h"
 #include "server/clock.h"
 
 extern "C" {

@@ -32,7 +32,7 @@ Datum layout_from(std::string_view text, Node* errors = nullptr) {
                    format_epoch(parsed.layout.epoch).data()),
             errhint("Write the epoch as a date, such as 2025-01-01."));
   }
-  return PointerGetDatum(new (palloc(sizeof(Layout))) Layout{parsed.layout});
+  return layout_datum(parsed.layout);
 }
 
 }  // namespace

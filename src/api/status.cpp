@@ -1,13 +1,17 @@
-// Watching the generator, and resetting it.
+// Watching the generator, and what a superuser can tell it.
 #include "api/function.h"
+#include "codes/keys.h"
+#include "generator/machine_id.h"
 #include "generator/mark_sequence.h"
+#include "generator/origin.h"
 #include "generator/reset.h"
-#include "generator/settings.h"
 #include "generator/shared_state.h"
 #include "server/clock.h"
+#include "server/configuration.h"
 
 extern "C" {
 #include <catalog/pg_authid.h>
+#include <tcop/utility.h>
 #include <utils/acl.h>
 #include <utils/timestamp.h>
 #include <utils/tuplestore.h>
@@ -20,12 +24,26 @@ std::optional<Datum> only_if(bool condition, Datum value) {
   return condition ? std::optional{value} : std::nullopt;
 }
 
+std::optional<Datum> text_or_null(const char* value) {
+  return value != nullptr ? std::optional{text_of(value)} : std::nullopt;
+}
+
+const char* configured_text(const char* name) {
+  const std::optional<Configured> value = configured_value(name);
+  return value ? value->text : nullptr;
+}
+
+void require_superuser(const char* function) {
+  if (superuser()) return;
+  ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+          errmsg("must be superuser to run %s", function));
+}
+
 }  // namespace
 
 SQL_FUNCTION(snowflake_get_status) {
-  MarkSequence sequence;
-  const Mark mark = sequence.read();
-  sequence.close();
+  const Mark mark = peek_at_mark();
+  const int32_t machine = machine_id_if_any();
 
   SharedState& state = shared_state();
   LWLockAcquire(&state.lock, LW_SHARED);
@@ -33,12 +51,11 @@ SQL_FUNCTION(snowflake_get_status) {
   const UnixMs latest = std::max(state.lanes.latest(), state.wrote(mark) ? UnixMs{} : mark.until);
   LWLockRelease(&state.lock);
 
-  return row_datum(
-      fcinfo, only_if(settings.machine_id != Settings::kUnset, Int32GetDatum(settings.machine_id)),
-      interval_datum(std::max(latest - read_clock<Millis>(), Millis{0})),
-      only_if(mark.until != UnixMs{}, TimestampTzGetDatum(to_timestamp(mark.until))),
-      Int64GetDatum(totals.ids_issued), Int64GetDatum(totals.waits),
-      Int64GetDatum(totals.clock_regressions), Int64GetDatum(totals.refusals));
+  return row_datum(fcinfo, only_if(machine != kNoMachineId, Int32GetDatum(machine)),
+                   interval_datum(std::max(latest - read_clock<Millis>(), Millis{0})),
+                   only_if(mark.until != UnixMs{}, TimestampTzGetDatum(to_timestamp(mark.until))),
+                   Int64GetDatum(totals.ids_issued), Int64GetDatum(totals.waits),
+                   Int64GetDatum(totals.clock_regressions), Int64GetDatum(totals.refusals));
 }
 
 SQL_FUNCTION(snowflake_get_activity) {
@@ -64,11 +81,29 @@ SQL_FUNCTION(snowflake_get_activity) {
   PG_RETURN_VOID();
 }
 
-SQL_FUNCTION(snowflake_reset) {
-  if (!superuser()) {
+SQL_FUNCTION(snowflake_get_hidden_facts) {
+  if (!has_privs_of_role(GetUserId(), ROLE_PG_MONITOR) &&
+      !has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER)) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-            errmsg("must be superuser to run snowflake_reset()"));
+            errmsg("permission denied for snowflake_check()"),
+            errhint("It is for the database's owner and for members of pg_monitor."));
   }
+  const char* map = configured_text("snowflake.machine_map");
+  return row_datum(fcinfo, BoolGetDatum(is_machine_id_inherited()),
+                   text_or_null(configured_text("snowflake.machine_id")),
+                   text_or_null(map != nullptr ? machine_map_fault(map) : nullptr),
+                   PG_GETARG_BOOL(0) ? std::optional{keys_without_a_role()} : std::nullopt);
+}
+
+SQL_FUNCTION(snowflake_adopt_machine) {
+  require_superuser("snowflake_adopt_machine()");
+  PreventCommandIfReadOnly("snowflake_adopt_machine()");
+  adopt_machine_id();
+  PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(snowflake_reset) {
+  require_superuser("snowflake_reset()");
   forget_future();
   PG_RETURN_VOID();
 }

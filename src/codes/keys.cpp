@@ -6,7 +6,10 @@
 
 extern "C" {
 #include <access/relation.h>
+#include <catalog/pg_type.h>
 #include <utils/acl.h>
+#include <utils/array.h>
+#include <utils/syscache.h>
 }
 
 namespace snowflake {
@@ -39,9 +42,11 @@ size_t next_victim = 0;
                       ? nullptr
                       : probe_primary_key(table, std::array{text_of(name)}).row;
   if (row == nullptr) {
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-            errmsg("short code key \"%s\" does not exist", excerpt(name)),
-            errhint("The database's owner can make it with short_code_create_key()."));
+    ereport(
+        ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+        errmsg("short code key \"%s\" does not exist", excerpt(name)),
+        errhint("The database's owner can make it with short_code_create_key(). If it exists on "
+                "another server or in a dump, pass that secret: a new one gives other codes."));
   }
 
   const Oid used_by = DatumGetObjectId(column_of(table, row, "used_by").value_or(0));
@@ -88,6 +93,19 @@ Key& find_key(std::string_view name) {
   CachedKey& victim = cache[next_victim++ % cache.size()];
   load(name, victim);
   return victim.key;
+}
+
+Datum keys_without_a_role() {
+  ArrayBuildState* names = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+  Relation table = open_member(Member::kKeys, AccessShareLock);
+  SysScanDesc scan = systable_beginscan(table, InvalidOid, false, nullptr, 0, nullptr);
+  for (HeapTuple row = nullptr; (row = systable_getnext(scan)) != nullptr;) {
+    if (SearchSysCacheExists1(AUTHOID, column_of(table, row, "used_by").value_or(0))) continue;
+    accumArrayResult(names, *column_of(table, row, "name"), false, TEXTOID, CurrentMemoryContext);
+  }
+  systable_endscan(scan);
+  relation_close(table, AccessShareLock);
+  return makeArrayResult(names, CurrentMemoryContext);
 }
 
 void Key::report_cipher_failure() {

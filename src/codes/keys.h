@@ -24,4 +24,7 @@ struct Key {
 // Raises an error unless the key exists and the current user may use it. Good until the next call.
 Key& find_key(std::string_view name);
 
+// A text[] of the names of the keys whose role no longer exists.
+Datum keys_without_a_role();
+
 }  // namespace snowflake

@@ -18,10 +18,14 @@ struct Position {
 
 enum class Verdict : uint8_t { kIssue, kWait, kBeforeEpoch, kRanOut };
 
+// Why an id has to wait.
+enum class Hold : uint8_t { kClockBehind, kCounterSpent, kNoLane };
+
 struct Step {
   Verdict verdict;
   Position next;  // for kIssue
   UnixMs due;     // for kWait: the time that the clock must come within max_lead of
+  Hold hold = Hold::kClockBehind;
 };
 
 // What follows `last`. Ticks that end at or before `floor` may have been used by someone else.
@@ -41,7 +45,10 @@ constexpr Step clock_rule(const Layout& layout, Position last, UnixMs floor, Uni
   }
 
   const UnixMs due = std::max(layout.start_of(next.tick), floor);
-  if (due - now > max_lead) return {Verdict::kWait, next, due};
+  if (due - now > max_lead) {
+    const bool was_in_time = std::max(layout.start_of(last.tick), floor) - now <= max_lead;
+    return {Verdict::kWait, next, due, was_in_time ? Hold::kCounterSpent : Hold::kClockBehind};
+  }
   if (next.tick > layout.max_tick()) return {Verdict::kRanOut, next, due};
   return {Verdict::kIssue, next, due};
 }

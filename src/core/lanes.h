@@ -15,24 +15,30 @@ class Lanes {
  public:
   static constexpr size_t kCount = 64;
 
-  // Applies the clock rule, and moves only if the verdict is kIssue. `floor` is the caller's own
-  // lower bound, which then binds everyone. `hint` remembers the lane between calls.
-  constexpr Step step(const Layout& layout, UnixMs floor, UnixMs now, Millis max_lead,
-                      size_t& hint) {
-    floor = std::max(floor, floor_);
-    Position last = lanes_[hint].last;
-    if (lanes_[hint].layout != layout) [[unlikely]] {
-      hint = find(layout);
-      const Lane& lane = lanes_[hint];
-      last = lane.layout == layout ? lane.last : Position{};
-      // Taking over a lane forgets it, so the floor must cover it. The clock rule then holds the
-      // newcomer back until that lane's tick has ended.
-      if (lane.layout != layout) floor = std::max(floor, lane.end());
-    }
+  // For each lane, the role that brought its layout in.
+  using Owners = std::array<uint32_t, kCount>;
 
-    const Step step = clock_rule(layout, last, floor, now, max_lead);
+  struct Caller {
+    Owners* owners;
+    uint32_t role;
+    size_t lane = 0;  // remembered between calls
+  };
+
+  // Applies the clock rule, and moves only if the verdict is kIssue. `floor` is the caller's own
+  // lower bound, which then binds everyone.
+  constexpr Step step(const Layout& layout, UnixMs floor, UnixMs now, Millis max_lead,
+                      Caller& caller) {
+    floor = std::max(floor, floor_);
+    if (lanes_[caller.lane].layout != layout) [[unlikely]] {
+      caller.lane = find(layout, now, max_lead, caller);
+      if (lanes_[caller.lane].layout != layout) {
+        return take_over(layout, floor, now, max_lead, caller);
+      }
+    }
+    Lane& lane = lanes_[caller.lane];
+    const Step step = clock_rule(layout, lane.last, floor, now, max_lead);
     if (step.verdict == Verdict::kIssue) {
-      lanes_[hint] = {layout, step.next};
+      lane.last = step.next;
       floor_ = floor;
     }
     return step;
@@ -67,14 +73,42 @@ class Lanes {
     [[nodiscard]] constexpr UnixMs end() const { return layout.start_of(last.tick.next()); }
   };
 
-  // The layout's lane, or else the one whose tick ends first.
-  [[nodiscard]] constexpr size_t find(const Layout& layout) const {
-    size_t oldest = 0;
+  // The layout's lane, or else one to take over. A role gets another's lane only while it has fewer
+  // than are free, and otherwise waits for one of its own. So it never has more than half, and a
+  // role that runs through many layouts leaves lanes that the others can have at once.
+  [[nodiscard]] constexpr size_t find(const Layout& layout, UnixMs now, Millis max_lead,
+                                      const Caller& caller) const {
+    const auto* found = std::ranges::find(lanes_, layout, &Lane::layout);
+    if (found != lanes_.end()) return static_cast<size_t>(found - lanes_.begin());
+
+    size_t owned = 0;
+    size_t free = 0;
+    size_t oldest_own = kCount;
+    size_t oldest_other = kCount;
     for (size_t i = 0; i < kCount; ++i) {
-      if (lanes_[i].layout == layout) return i;
-      if (lanes_[i].end() < lanes_[oldest].end()) oldest = i;
+      const bool is_own = (*caller.owners)[i] == caller.role;
+      if (is_own) ++owned;
+      if (!is_own && lanes_[i].end() - now <= max_lead) ++free;
+      size_t& oldest = is_own ? oldest_own : oldest_other;
+      if (oldest == kCount || lanes_[i].end() < lanes_[oldest].end()) oldest = i;
     }
-    return oldest;
+    return owned == 0 || owned < free ? oldest_other : oldest_own;
+  }
+
+  // Taking over a lane forgets it, so the floor must cover it. The clock rule then holds the
+  // newcomer back until that lane's tick has ended.
+  constexpr Step take_over(const Layout& layout, UnixMs floor, UnixMs now, Millis max_lead,
+                           const Caller& caller) {
+    Lane& lane = lanes_[caller.lane];
+    Step step = clock_rule(layout, {}, std::max(floor, lane.end()), now, max_lead);
+    if (step.verdict == Verdict::kIssue) {
+      floor_ = std::max(floor, lane.end());
+      lane = {layout, step.next};
+      (*caller.owners)[caller.lane] = caller.role;
+    } else if (std::max(floor, lane.start()) - now <= max_lead) {
+      step.hold = Hold::kNoLane;
+    }
+    return step;
   }
 
   UnixMs floor_{};

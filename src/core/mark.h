@@ -12,8 +12,13 @@ struct Mark {
   static constexpr int64_t kNonces = 1'000'000;
   // In the year 2262.
   static constexpr UnixMs kLatest = unix_ms(std::numeric_limits<int64_t>::max() / kNonces - 1);
-  // How far the mark is raised past the start of a tick. It must cover the whole tick.
-  static constexpr Millis kReserve = kMaxTick;
+  // How far the mark is raised past the end of a tick.
+  static constexpr Millis kReserve{1000};
+  // It is raised again once less than this is left, which gives the new value as long to reach the
+  // disk and a standby before an id depends on it.
+  static constexpr Millis kRenewBelow{750};
+  // The most that a mark is ahead of the time of the id that raised it.
+  static constexpr Millis kLongestLead = kMaxTick + kReserve;
 
   UnixMs until;   // every tick that this database has used ends at or before this
   int32_t nonce;  // which lifetime of shared memory wrote it

@@ -1,8 +1,9 @@
 // Makes Snowflake ids.
 #pragma once
 
+#include <optional>
+
 #include "core/layout.h"
-#include "server/members.h"
 
 namespace snowflake {
 

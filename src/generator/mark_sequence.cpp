@@ -1,68 +1,83 @@
 #include "generator/mark_sequence.h"
 
+#include "generator/shared_state.h"
 #include "server/clock.h"
-#include "server/pause.h"
+#include "server/members.h"
 
 extern "C" {
-#include <access/htup_details.h>
-#include <access/relation.h>
-#include <access/xlog.h>
-#include <commands/sequence.h>
-#include <storage/bufmgr.h>
-#include <storage/lmgr.h>
-#include <utils/fmgrprotos.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
 }
 
 namespace snowflake {
+namespace {
 
-MarkSequence::MarkSequence() : sequence_(open_member(Member::kMark, AccessShareLock)) {}
+constexpr const char* kName = "snowflake_mark";
 
-void MarkSequence::close() {
-  if (locked_) {
-    UnlockDatabaseObject(RelationRelationId, RelationGetRelid(sequence_), 0, ExclusiveLock);
-  }
-  relation_close(sequence_, AccessShareLock);
+constinit SequencePage page{kName};
+
+[[noreturn]] void report_unlogged() {
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("cannot make Snowflake ids while sequence \"%s\" is unlogged", kName),
+          errdetail("A crash would erase it, and ids could then repeat."),
+          errhint("As a superuser, run: ALTER SEQUENCE %s SET LOGGED;",
+                  quote_qualified_identifier(get_namespace_name(get_rel_namespace(page.oid())),
+                                             kName)));
 }
 
-Mark MarkSequence::read() const {
-  // Reading the page gives the value and its WAL position together, without a heavyweight lock.
-  const Buffer buffer = ReadBuffer(sequence_, 0);
-  LockBuffer(buffer, BUFFER_LOCK_SHARE);
-  Page page = BufferGetPage(buffer);
-  HeapTupleData tuple{};
-  tuple.t_data =
-      reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, FirstOffsetNumber)));
-  const int64_t value = reinterpret_cast<Form_pg_sequence_data>(GETSTRUCT(&tuple))->last_value;
-  const XLogRecPtr written_at = BufferGetLSNAtomic(buffer);
-  UnlockReleaseBuffer(buffer);
-
-  if (!RecoveryInProgress()) XLogFlush(written_at);
-  return Mark::unpack(value);
+// Runs before others can read the new mark, so they never find it without its chain.
+void add_renewal(const SequencePage::Content& before, const SequencePage::Content& after) {
+  const MarkReading previous{before};
+  const MarkReading next{after};
+  SharedState& state = shared_state();
+  LWLockAcquire(&state.lock, LW_EXCLUSIVE);
+  const bool continues = state.wrote(previous.mark()) && previous.mark().until < next.mark().until;
+  added_state().renewals.add(MyDatabaseId, continues ? previous.renewal() : Renewal{},
+                             next.renewal());
+  LWLockRelease(&state.lock);
 }
 
-void MarkSequence::lock() {
-  LockDatabaseObject(RelationRelationId, RelationGetRelid(sequence_), 0, ExclusiveLock);
-  locked_ = true;
+}  // namespace
+
+MarkReading read_mark() {
+  if (!page.locate()) report_missing_member(kName);
+  if (!page.is_logged()) report_unlogged();
+  return {page.read()};
 }
 
-void MarkSequence::write(Mark mark) {
-  if (mark.until > Mark::kLatest) {
-    ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-            errmsg("cannot make Snowflake ids for the time %s", time_text(mark.until)),
-            errdetail("The mark holds no time after %s.", time_text(Mark::kLatest)),
-            errhint("Correct the clock, then run: SELECT snowflake_reset();"));
-  }
-  pause_point("before write");
-  // The caller needs no right to the sequence. After an error, the abort restores the user.
-  Oid user = InvalidOid;
-  int context = 0;
-  GetUserIdAndSecContext(&user, &context);
-  SetUserIdAndSecContext(sequence_->rd_rel->relowner, context | SECURITY_LOCAL_USERID_CHANGE);
-  DirectFunctionCall2(setval_oid, ObjectIdGetDatum(RelationGetRelid(sequence_)),
-                      Int64GetDatum(mark.pack()));
-  SetUserIdAndSecContext(user, context);
-  pause_point("after write");
-  XLogFlush(XactLastRecEnd);
+Mark peek_at_mark() {
+  if (!page.locate()) report_missing_member(kName);
+  return page.is_logged() ? Mark::unpack(page.read().value) : Mark{};
+}
+
+// No SQL command takes a lock with this tag.
+MarkLock::MarkLock() {
+  SET_LOCKTAG_OBJECT(tag_, MyDatabaseId, RelationRelationId, page.oid(), 0);
+}
+
+void MarkLock::acquire() const {
+  LockAcquire(&tag_, ExclusiveLock, false, false);
+}
+
+bool MarkLock::try_acquire() const {
+  return LockAcquire(&tag_, ExclusiveLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
+}
+
+void MarkLock::release() const {
+  LockRelease(&tag_, ExclusiveLock, false);
+}
+
+void check_mark_range(UnixMs until) {
+  if (until <= Mark::kLatest) return;
+  ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+          errmsg("cannot make Snowflake ids for the time %s", time_text(until)),
+          errdetail("The mark holds no time after %s.", time_text(Mark::kLatest)),
+          errhint("Correct the clock, then run: SELECT snowflake_reset();"));
+}
+
+bool write_mark(const MarkReading& expected, Mark mark) {
+  added_state();  // may allocate, which add_renewal() must not
+  return page.replace(expected, mark.pack(), add_renewal);
 }
 
 }  // namespace snowflake

@@ -1,28 +1,46 @@
-// The sequence that keeps this database's mark. Unlike a table, it ignores rollback.
+// The sequence that keeps this database's mark.
 #pragma once
 
 #include "core/mark.h"
-#include "server/members.h"
+#include "core/renewals.h"
+#include "generator/sequence_page.h"
+
+extern "C" {
+#include <storage/lock.h>
+}
 
 namespace snowflake {
 
-class MarkSequence {
+// The mark as it was at one moment. It may not be durable yet.
+struct MarkReading : SequencePage::Content {
+  [[nodiscard]] Mark mark() const { return Mark::unpack(value); }
+  [[nodiscard]] Renewal renewal() const { return {mark().until, written_at}; }
+};
+
+// Raises an error if the mark is missing or unlogged.
+MarkReading read_mark();
+
+// For reports: an unlogged mark reads as empty.
+Mark peek_at_mark();
+
+// Keeps out resets, and writers with 0.1.0's library, which don't compare before they write. It is
+// never held during a wait, except by those. Needs an earlier read_mark().
+class MarkLock {
  public:
-  MarkSequence();
-  void close();
+  MarkLock();
 
-  // What this returns is on disk, even if its writer has not flushed it yet.
-  [[nodiscard]] Mark read() const;
-
-  // Keeps other writers out until close(), so that a read and a write act as one.
-  void lock();
-
-  // Writes and flushes. Needs lock().
-  void write(Mark mark);
+  void acquire() const;
+  [[nodiscard]] bool try_acquire() const;
+  void release() const;
 
  private:
-  Relation sequence_;
-  bool locked_ = false;
+  LOCKTAG tag_{};
 };
+
+// Raises an error if a mark can't hold this time.
+void check_mark_range(UnixMs until);
+
+// Needs the MarkLock. Returns false, and writes nothing, if the mark is no longer `expected`.
+bool write_mark(const MarkReading& expected, Mark mark);
 
 }  // namespace snowflake

@@ -1,62 +1,99 @@
 #include "generator/reservation.h"
 
+#include "generator/durability.h"
+#include "generator/origin.h"
 #include "generator/shared_state.h"
 
 namespace snowflake {
 
-bool Reservation::load(const MarkSequence& sequence) {
-  const uint64_t generation = cache_generation;
+void Reservation::load() {
+  generation_ = 0;  // in case of an error
+  ample_until_ = {};
+  reading_ = read_mark();
+
   SharedState& state = shared_state();
-  // The nonce is taken before the mark is read. If a reset comes between, the nonce is out of date
-  // and the generator asks again.
   LWLockAcquire(&state.lock, LW_SHARED);
-  const int32_t nonce = state.written.nonce;
+  nonce_ = state.written.nonce;
+  is_ours_ = state.wrote(reading_.mark());
   LWLockRelease(&state.lock);
-
-  const Mark mark = sequence.read();
-  LWLockAcquire(&state.lock, LW_SHARED);
-  const bool ours = state.wrote(mark);
-  LWLockRelease(&state.lock);
-
-  generation_ = generation;
-  nonce_ = nonce;
-  floor_ = ours ? UnixMs{} : mark.until;
-  covered_ = ours ? mark.until : UnixMs{};
-  return ours;
+  floor_ = is_ours_ ? UnixMs{} : reading_.mark().until;
 }
 
 void Reservation::refresh() {
-  MarkSequence sequence;
-  if (!load(sequence)) {
+  const uint64_t generation = cache_generation;
+  load();
+  if (!is_ours_) {
     // A reset may have drawn its nonce and not yet lowered the mark.
-    sequence.lock();
-    load(sequence);
+    const MarkLock lock;
+    lock.acquire();
+    load();
+    lock.release();
   }
-  sequence.close();
+  generation_ = generation;
 }
 
-bool Reservation::extend(UnixMs tick_start, UnixMs tick_end) {
-  const Reservation before = *this;
-  MarkSequence sequence;
-  sequence.lock();
-  load(sequence);
-  bool valid = nonce_ == before.nonce_ && floor_ <= before.floor_;
-
-  if (valid && !covers(tick_end)) {
-    const Mark mark{tick_start + Mark::kReserve, nonce_};
-    SharedState& state = shared_state();
-    LWLockAcquire(&state.lock, LW_EXCLUSIVE);
-    valid = state.written.nonce == nonce_;
-    if (valid) state.written.until = std::max(state.written.until, mark.until);
-    LWLockRelease(&state.lock);
-    if (valid) {
-      sequence.write(mark);
-      floor_ = {};
-      covered_ = mark.until;
-    }
+void Reservation::recheck() {
+  const uint64_t generation = cache_generation;
+  if (is_ours_ && read_mark() == reading_ && (counts_standby_ || !needs_standby())) {
+    generation_ = generation;
+  } else {
+    refresh();
   }
-  sequence.close();
-  return valid;
+}
+
+// Does nothing if another backend gets there first.
+void Reservation::raise(UnixMs tick_end) {
+  const Mark mark{tick_end + Mark::kReserve, nonce_};
+  check_mark_range(mark.until);
+
+  // While the mark still covers the tick, whoever has the lock is raising it for us.
+  const MarkLock lock;
+  if (reach() < tick_end) {
+    lock.acquire();
+  } else if (!lock.try_acquire()) {
+    return;
+  }
+  SharedState& state = shared_state();
+  LWLockAcquire(&state.lock, LW_EXCLUSIVE);
+  if (state.written.nonce == nonce_)
+    state.written.until = std::max(state.written.until, mark.until);
+  LWLockRelease(&state.lock);
+  const bool written = write_mark(reading_, mark);
+  lock.release();
+
+  // The first mark of a lifetime is written just once.
+  if (written) note_origin(is_ours_ ? OnInherited::kStayQuiet : OnInherited::kWarn);
+}
+
+void Reservation::await_durable(UnixMs tick_end) {
+  const Renewals& renewals = added_state().renewals;
+  SharedState& state = shared_state();
+  LWLockAcquire(&state.lock, LW_SHARED);
+  const Chain chain = renewals.chain(MyDatabaseId, reading_.renewal());
+  LWLockRelease(&state.lock);
+
+  counts_standby_ = needs_standby();
+  UnixMs durable = chain.durable_until(durable_wal_position());
+  if (durable < tick_end) {
+    const Renewal needed = chain.first_to_cover(tick_end);
+    make_durable(needed.wal_position);
+    durable = needed.until;
+  }
+  ample_until_ = std::min(durable, reach() - Mark::kRenewBelow);
+}
+
+bool Reservation::cover(UnixMs tick_end) {
+  const int32_t nonce_when_drawn = nonce_;
+  const UnixMs floor_when_drawn = floor_;
+  for (bool has_tried = false;; has_tried = true) {
+    refresh();
+    if (nonce_ != nonce_when_drawn || floor_ > floor_when_drawn) return false;
+    if (reach() >= tick_end + (has_tried ? Millis{0} : Mark::kRenewBelow)) break;
+    raise(tick_end);
+    CHECK_FOR_INTERRUPTS();
+  }
+  await_durable(tick_end);
+  return true;
 }
 
 }  // namespace snowflake

@@ -1,4 +1,4 @@
-// What this backend knows of the database's mark, and how it raises it.
+// What this backend knows of the database's mark, and how it keeps the mark ahead of its ids.
 #pragma once
 
 #include "generator/mark_sequence.h"
@@ -6,8 +6,8 @@
 
 namespace snowflake {
 
-// Kept for one transaction at most, and never in shared memory: a rollback, DROP EXTENSION, a
-// restore or a copied template can each put another mark in its place.
+// It is checked against the mark itself in each transaction: a rollback, DROP EXTENSION, a restore
+// or a copied template can each put another mark in its place.
 class Reservation {
  public:
   [[nodiscard]] bool is_fresh() const { return generation_ == cache_generation; }
@@ -18,23 +18,33 @@ class Reservation {
   // A mark from another lifetime may hide ids that the lanes don't know of, so it is a floor.
   [[nodiscard]] UnixMs floor() const { return floor_; }
 
-  // A mark from this lifetime makes the ticks before it safe to hand out.
-  [[nodiscard]] bool covers(UnixMs tick_end) const { return tick_end <= covered_; }
+  // Whether a durable mark covers the tick, and is not yet due to be raised.
+  [[nodiscard]] bool is_ample_for(UnixMs tick_end) const { return tick_end <= ample_until_; }
+
+  // Keeps what it knows if the mark hasn't changed.
+  void recheck();
 
   void refresh();
 
-  // Makes the mark cover a tick. False if a reset or a restore came between, so that the id which
-  // was taken from that tick must be dropped.
-  [[nodiscard]] bool extend(UnixMs tick_start, UnixMs tick_end);
+  // Returns once a durable mark covers the tick. False if a reset or a restore came between, so
+  // that the id which was taken from that tick must be dropped.
+  [[nodiscard]] bool cover(UnixMs tick_end);
 
  private:
-  // Returns whether the mark is from this lifetime.
-  bool load(const MarkSequence& sequence);
+  void load();
+  void raise(UnixMs tick_end);
+  void await_durable(UnixMs tick_end);
+
+  // How far the mark reaches, durable or not, if it is from this lifetime.
+  [[nodiscard]] UnixMs reach() const { return is_ours_ ? reading_.mark().until : UnixMs{}; }
 
   uint64_t generation_ = 0;
   int32_t nonce_ = 0;
   UnixMs floor_{};
-  UnixMs covered_{};
+  UnixMs ample_until_{};
+  MarkReading reading_;
+  bool is_ours_ = false;
+  bool counts_standby_ = false;  // whether ample_until_ does
 };
 
 }  // namespace snowflake

@@ -15,16 +15,18 @@ namespace {
 void forget_future_ids() {
   SharedState& state = shared_state();
   const int32_t drawn = draw_nonce();
-  MarkSequence sequence;
-  sequence.lock();
-  const Mark mark = sequence.read();
+  read_mark();
+  const MarkLock lock;
+  lock.acquire();
+  MarkReading reading = read_mark();
+  const Mark mark = reading.mark();
 
   LWLockAcquire(&state.lock, LW_EXCLUSIVE);
   // Read under the lock, or ids made in the meantime would count as the future.
   // A lead that the setting allows is healthy; with no limit, there is no telling.
   const UnixMs horizon = read_clock<Millis>() + Millis{std::max(settings.max_lead_ms, 0)};
   const bool ours = state.wrote(mark);
-  const UnixMs ceiling = horizon + Mark::kReserve;
+  const UnixMs ceiling = horizon + Mark::kLongestLead;
   state.lanes.forget_future(ours ? UnixMs{} : mark.until, horizon);
   // The lanes no longer vouch for the marks of other databases. A new nonce makes those floors.
   const auto nonce =
@@ -35,8 +37,12 @@ void forget_future_ids() {
 
   // An ordinary reservation from just before a restart stays a floor: it may cover a long tick
   // that is still running.
-  if (ours || mark.until > ceiling) sequence.write(lowered);
-  sequence.close();
+  if (ours || mark.until > ceiling) {
+    check_mark_range(lowered.until);
+    while (!write_mark(reading, lowered)) reading = read_mark();
+  }
+  lock.release();
+  XLogFlush(XactLastRecEnd);
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 // Recovery from a clock that was in the future.
 #pragma once
 
-#include "server/members.h"
-
 namespace snowflake {
 
 // Lowers the lanes, the UUID stamp and this database's mark, where they lie too far ahead.

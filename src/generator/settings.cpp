@@ -1,23 +1,53 @@
 #include "generator/settings.h"
 
-#include "server/clock.h"
+#include <array>
 
-extern "C" {
-#include <access/xact.h>
-#include <postmaster/interrupt.h>
-}
+#include "generator/machine_id.h"
+#include "server/configuration.h"
 
 namespace snowflake {
+namespace {
 
-void define_settings() {
+// Each with its built-in value, as SHOW would give it without a unit.
+constexpr std::array<std::pair<const char*, std::string_view>, 4> kSettings{{
+    {"snowflake.machine_id", "-1"},
+    {"snowflake.machine_map", ""},
+    {"snowflake.max_lead", "0"},
+    {"snowflake.max_wait", "5000"},
+}};
+
+// While we read the configuration ourselves, there may be no earlier map to keep. A bad one is then
+// accepted, and gives no machine id, because without it snowflake.machine_id would decide.
+bool takes_any_map = false;
+
+bool check_machine_map(char** map, void** /*extra*/, GucSource /*source*/) {
+  const char* fault = takes_any_map ? nullptr : machine_map_fault(*map);
+  if (fault != nullptr) GUC_check_errdetail("%s", fault);
+  return fault == nullptr;
+}
+
+void reload_setting(const char* name) {
+  if (const std::optional<Configured> value = configured_value(name)) {
+    takes_any_map = !settings.has_map();
+    set_config_option(name, value->text, PGC_SIGHUP, value->source, GUC_ACTION_SET, true, LOG,
+                      false);
+    takes_any_map = false;
+  }
+}
+
+void define_variables() {
   constexpr Settings kDefaults;
   // Without this, a library that is first loaded during a parallel plan loses its configured
   // values.
   constexpr int kFlags = GUC_ALLOW_IN_PARALLEL;
   DefineCustomIntVariable("snowflake.machine_id", "Sets this server's machine id.",
                           "Every server that writes needs its own. -1 means unset.",
-                          &settings.machine_id, kDefaults.machine_id, Settings::kUnset, INT32_MAX,
+                          &settings.machine_id, kDefaults.machine_id, kNoMachineId, INT32_MAX,
                           PGC_SUSET, kFlags, nullptr, nullptr, nullptr);
+  DefineCustomStringVariable(
+      "snowflake.machine_map", "Sets the machine id of each server, by host name and port.",
+      "While it is set, snowflake.machine_id is ignored.", &settings.machine_map, "", PGC_SIGHUP,
+      kFlags, check_machine_map, [](const char*, void*) { ++settings.map_generation; }, nullptr);
   DefineCustomIntVariable("snowflake.max_lead",
                           "Sets how far an id's time may run ahead of the clock.",
                           "-1 means no limit.", &settings.max_lead_ms, kDefaults.max_lead_ms, -1,
@@ -29,23 +59,24 @@ void define_settings() {
   MarkGUCPrefixReserved("snowflake");
 }
 
-void await_machine_id() {
-  // pg_reload_conf() returns before the postmaster has passed the signal on, so a script that sets
-  // the machine id and uses it at once can get here first.
-  constexpr int kNaps = 20;
-  constexpr Millis kNap{10};
-  for (int nap = 0; nap < kNaps && ConfigReloadPending == 0; ++nap) sleep_for(kNap);
-  if (ConfigReloadPending != 0 && !IsInParallelMode()) {
-    // The flag stays set: a background worker's main loop may have more to do on a reload.
-    ProcessConfigFile(PGC_SIGHUP);
-  }
-  if (settings.machine_id != Settings::kUnset) return;
+}  // namespace
 
-  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-          errmsg("snowflake.machine_id is not set"),
-          errdetail("Every server that writes needs a machine id that no other one has."),
-          errhint("As a superuser, with your own number, run: LOAD 'snowflake'; "
-                  "ALTER SYSTEM SET snowflake.machine_id = 1; SELECT pg_reload_conf();"));
+// Until now the server kept one unchecked value for each name, so a client's or a database's may
+// have displaced the configured one. If that value is refused here, the built-in one is left.
+void define_settings() {
+  std::array<bool, kSettings.size()> was_given{};
+  for (size_t i = 0; i < kSettings.size(); ++i) {
+    was_given[i] = GetConfigOption(kSettings[i].first, true, false) != nullptr;
+  }
+  define_variables();
+  for (size_t i = 0; i < kSettings.size(); ++i) {
+    const auto& [name, built_in] = kSettings[i];
+    if (was_given[i] && GetConfigOption(name, false, false) == built_in) reload_setting(name);
+  }
+}
+
+void reload_own_settings() {
+  for (const auto& setting : kSettings) reload_setting(setting.first);
 }
 
 }  // namespace snowflake

@@ -6,13 +6,18 @@
 
 namespace snowflake {
 
-struct Settings {
-  static constexpr int kUnset = -1;
+inline constexpr int32_t kNoMachineId = -1;
 
-  int machine_id = kUnset;
+struct Settings {
+  int machine_id = kNoMachineId;
+  char* machine_map = nullptr;
   int max_lead_ms = 0;
   int max_wait_ms = 5000;
 
+  // Rises with each new value of machine_map.
+  uint64_t map_generation = 0;
+
+  [[nodiscard]] bool has_map() const { return *machine_map != '\0'; }
   [[nodiscard]] Millis max_lead() const {
     return max_lead_ms < 0 ? Millis::max() : Millis{max_lead_ms};
   }
@@ -23,12 +28,7 @@ inline Settings settings;
 
 void define_settings();
 
-// Gives a reload that is under way a moment to bring a machine id, and raises an error otherwise.
-[[gnu::cold]] void await_machine_id();
-
-inline int32_t configured_machine_id() {
-  if (settings.machine_id == Settings::kUnset) await_machine_id();
-  return settings.machine_id;
-}
+// Takes our settings, and no others, from the server's configuration as it is now.
+void reload_own_settings();
 
 }  // namespace snowflake

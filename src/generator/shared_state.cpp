@@ -28,6 +28,20 @@ void hint_at_preloading(void* /*unused*/) {
   }
 }
 
+// `fill` sets up memory that is new, and must not fail.
+template <typename State, typename Fill>
+State* attach(const char* name, size_t size, Fill&& fill) {
+  ErrorContextCallback hint{error_context_stack, hint_at_preloading, nullptr};
+  error_context_stack = &hint;
+  LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+  bool found = false;
+  void* memory = ShmemInitStruct(name, size, &found);
+  if (!found) fill(*new (memory) State{});
+  LWLockRelease(AddinShmemInitLock);
+  error_context_stack = hint.previous;
+  return static_cast<State*>(memory);
+}
+
 void release_backend_slot(int /*exit_code*/, Datum slot) {
   SharedState& state = shared_state();
   LWLockAcquire(&state.lock, LW_EXCLUSIVE);
@@ -41,37 +55,32 @@ void reserve_shared_state() {
   next_request_hook = shmem_request_hook;
   shmem_request_hook = [] {
     if (next_request_hook != nullptr) next_request_hook();
-    RequestAddinShmemSpace(state_size());
+    RequestAddinShmemSpace(state_size() + sizeof(AddedState));
   };
   // The postmaster allocates but keeps no pointer, since it rebuilds shared memory after a crash.
   next_startup_hook = shmem_startup_hook;
   shmem_startup_hook = [] {
     if (next_startup_hook != nullptr) next_startup_hook();
     attach_shared_state();
+    attach_added_state();
   };
 }
 
 SharedState* attach_shared_state() {
   // Drawn first: an error between allocating and filling the state would leave it half made.
   const int32_t nonce = draw_nonce();
-
-  ErrorContextCallback hint{error_context_stack, hint_at_preloading, nullptr};
-  error_context_stack = &hint;
-  LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-  bool found = false;
-  auto* state = static_cast<SharedState*>(ShmemInitStruct(kName, state_size(), &found));
-  if (!found) {
-    new (state) SharedState{};
-    std::ranges::fill(state->slots(), BackendSlot{});
-    LWLockInitialize(&state->lock, LWLockNewTrancheId());
-    pg_atomic_init_u64(&state->uuid_stamp, 0);
-    state->written.nonce = nonce;
-  }
-  LWLockRelease(AddinShmemInitLock);
-  error_context_stack = hint.previous;
-
+  auto* state = attach<SharedState>(kName, state_size(), [&](SharedState& fresh) {
+    std::ranges::fill(fresh.slots(), BackendSlot{});
+    LWLockInitialize(&fresh.lock, LWLockNewTrancheId());
+    pg_atomic_init_u64(&fresh.uuid_stamp, 0);
+    fresh.written.nonce = nonce;
+  });
   LWLockRegisterTranche(state->lock.tranche, kName);
   return state;
+}
+
+AddedState* attach_added_state() {
+  return attach<AddedState>("snowflake 0.2", sizeof(AddedState), [](AddedState& /*fresh*/) {});
 }
 
 BackendSlot& claim_backend_slot() {

@@ -3,6 +3,7 @@
 
 #include "core/lanes.h"
 #include "core/mark.h"
+#include "core/renewals.h"
 #include "server/postgres.h"
 
 extern "C" {
@@ -56,15 +57,29 @@ static_assert(sizeof(SharedState) == 2136 && offsetof(SharedState, written) == 1
               offsetof(SharedState, last_reading) == 32 && offsetof(SharedState, totals) == 40 &&
               offsetof(SharedState, lanes) == 72 && offsetof(SharedState, uuid_stamp) == 2128);
 
-// For a preloaded library: has the state allocated at server start.
+// What later versions need, in memory of its own. SharedState::lock guards it. Older backends don't
+// keep it up to date, so nothing in it may be needed for correctness.
+struct AddedState {
+  Lanes::Owners lane_owners;
+  Renewals renewals;
+};
+
+// For a preloaded library: has both states allocated at server start.
 void reserve_shared_state();
 
-// Finds or allocates the state; raises an error if spare shared memory has run out.
+// These find or allocate; they raise an error if spare shared memory has run out.
 [[gnu::cold]] SharedState* attach_shared_state();
+[[gnu::cold]] AddedState* attach_added_state();
 
 inline SharedState& shared_state() {
   static SharedState* state = nullptr;
   if (state == nullptr) state = attach_shared_state();
+  return *state;
+}
+
+inline AddedState& added_state() {
+  static AddedState* state = nullptr;
+  if (state == nullptr) state = attach_added_state();
   return *state;
 }
 

@@ -3,7 +3,6 @@
 extern "C" {
 #include <storage/latch.h>
 #include <utils/timestamp.h>
-#include <utils/wait_event.h>
 }
 
 namespace snowflake {
@@ -16,16 +15,16 @@ const char* time_text(UnixMs time) {
   return timestamp_text(to_timestamp(time));
 }
 
-Micros sleep_for(Micros duration) {
+Micros sleep_for(Micros duration, uint32 wait_event) {
   // A latch counts in whole milliseconds, and so would oversleep a short tick's edge.
   constexpr Millis kLongestPlainSleep{2};
   const auto start = std::chrono::steady_clock::now();
   if (duration > kLongestPlainSleep) {
     WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-              std::chrono::floor<Millis>(duration).count(), PG_WAIT_EXTENSION);
+              std::chrono::floor<Millis>(duration).count(), wait_event);
     ResetLatch(MyLatch);
   } else {
-    pgstat_report_wait_start(PG_WAIT_EXTENSION);
+    pgstat_report_wait_start(wait_event);
     pg_usleep(duration.count());
     pgstat_report_wait_end();
   }

@@ -8,6 +8,7 @@
 
 extern "C" {
 #include <datatype/timestamp.h>
+#include <utils/wait_event.h>
 }
 
 namespace snowflake {
@@ -45,6 +46,6 @@ const char* timestamp_text(TimestampTz time);
 const char* time_text(UnixMs time);
 
 // Returns how long it slept, which a signal can cut short. Cancellation and timeouts raise errors.
-Micros sleep_for(Micros duration);
+Micros sleep_for(Micros duration, uint32 wait_event = PG_WAIT_EXTENSION);
 
 }  // namespace snowflake

@@ -17,7 +17,12 @@ void watch_for_invalidation() {
         if (event == SUBXACT_EVENT_ABORT_SUB) ++cache_generation;
       },
       nullptr);
-  CacheRegisterRelcacheCallback([](Datum, Oid) { ++cache_generation; }, 0);
+  CacheRegisterRelcacheCallback(
+      [](Datum, Oid) {
+        ++cache_generation;
+        ++catalog_generation;
+      },
+      0);
   for (const int cache : {AUTHOID, AUTHMEMROLEMEM}) {
     CacheRegisterSyscacheCallback(
         cache, [](Datum, int, uint32) { ++cache_generation; }, 0);

@@ -9,6 +9,9 @@ namespace snowflake {
 // cache notes this value before it reads, and is good for as long as the value stays. Never 0.
 inline uint64_t cache_generation = 1;
 
+// The same, but it rises only when a relation changes, and so lasts across transactions.
+inline uint64_t catalog_generation = 1;
+
 void watch_for_invalidation();
 
 }  // namespace snowflake

@@ -40,15 +40,16 @@ constexpr std::array kRoleColumns{Column{"role", Shape::kRoleType}};
 
 // In the order of Member.
 constexpr std::array kShapes{
-    Shape{"snowflake_mark", RELKIND_SEQUENCE, {}, 0},
-    Shape{"short_code_keys", RELKIND_RELATION, kKeyColumns, 1},
-    Shape{"snowflake_machine_registry", RELKIND_RELATION, kRegistryColumns, 1},
-    Shape{"idempotency_keys", RELKIND_RELATION, kClaimColumns, 2},
-    Shape{"idempotency_roles", RELKIND_RELATION, kRoleColumns, 0},
+    Shape{"short_code_keys", kKeyColumns, 1},
+    Shape{"snowflake_machine_registry", kRegistryColumns, 1},
+    Shape{"idempotency_keys", kClaimColumns, 2},
+    Shape{"idempotency_roles", kRoleColumns, 0},
 };
 
 // Relations that were found and checked, and have not changed since.
 std::array<Oid, kShapes.size()> checked{};
+
+}  // namespace
 
 // By membership and not by schema: tables from 0.1.0 are beside the functions, and the owner of
 // either schema can rename it and put a table of their own in the place of ours.
@@ -74,7 +75,11 @@ Oid find_member(const char* name) {
   return found;
 }
 
-}  // namespace
+void report_missing_member(const char* name) {
+  ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+          errmsg("relation \"%s\" of extension \"snowflake\" does not exist", name),
+          errhint("If it was renamed or dropped from the extension, undo that."));
+}
 
 std::optional<Member> member_named(std::string_view name) {
   for (size_t i = 0; i < kShapes.size(); ++i) {
@@ -95,10 +100,8 @@ Relation open_member(Member member, LOCKMODE mode) {
 
   const Oid oid = find_member(shape.name);
   relation = OidIsValid(oid) ? try_relation_open(oid, mode) : nullptr;
-  if (relation == nullptr || relation->rd_rel->relkind != shape.kind) {
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-            errmsg("relation \"%s\" of extension \"snowflake\" does not exist", shape.name),
-            errhint("If it was renamed or dropped from the extension, undo that."));
+  if (relation == nullptr || relation->rd_rel->relkind != RELKIND_RELATION) {
+    report_missing_member(shape.name);
   }
   shape.check(relation);
   known = oid;

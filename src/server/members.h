@@ -9,11 +9,18 @@ extern "C" {
 
 namespace snowflake {
 
-enum class Member : uint8_t { kMark, kKeys, kRegistry, kIdempotencyKeys, kIdempotencyRoles };
+// The relation of that name among the extension's members, without a lock; invalid if there is
+// none.
+Oid find_member(const char* name);
+
+[[noreturn]] void report_missing_member(const char* name);
+
+// The tables.
+enum class Member : uint8_t { kKeys, kRegistry, kIdempotencyKeys, kIdempotencyRoles };
 
 std::optional<Member> member_named(std::string_view name);
 
-// Raises an error unless the relation is there and defined as the extension made it. So callers
+// Raises an error unless the table is there and defined as the extension made it. So callers
 // can rely on its columns' types and on its primary key, but not on any value in a row.
 [[nodiscard]] Relation open_member(Member member, LOCKMODE mode);
 

@@ -24,6 +24,8 @@ extern "C" {
 #include <access/genam.h>
 #include <fmgr.h>
 #include <miscadmin.h>
+#include <nodes/nodeFuncs.h>
+#include <storage/smgr.h>
 #include <utils/guc.h>
 }
 
@@ -49,6 +51,22 @@ extern "C" {
 #endif
 
 namespace snowflake {
+
+// A tablespace, a database and a file number.
+#if PG_VERSION_NUM >= 160000
+using RelationFile = RelFileLocator;
+#else
+using RelationFile = RelFileNode;
+#endif
+
+inline bool walk_expression(Node* node, bool (*walker)(Node*, void*), void* context) {
+#if PG_VERSION_NUM >= 160000
+  return expression_tree_walker_impl(node, walker, context);
+#else
+  return expression_tree_walker(
+      node, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker)), context);
+#endif
+}
 
 inline IndexScanDesc begin_index_scan(Relation table, Relation index, Snapshot snapshot, int keys) {
 #if PG_VERSION_NUM >= 180000

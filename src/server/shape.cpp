@@ -75,7 +75,6 @@ const char* table_fault(Relation table, const Shape& shape) {
 }  // namespace
 
 void Shape::check(Relation relation) const {
-  if (kind != RELKIND_RELATION) return;
   if (const char* fault = table_fault(relation, *this)) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("table \"%s\" of extension \"snowflake\" has been altered", name),

@@ -1,4 +1,4 @@
-// How one of the extension's relations must be defined. A superuser can alter any table, and the
+// How one of the extension's tables must be defined. A superuser can alter any table, and the
 // library reads and writes rows without the executor's checks.
 #pragma once
 
@@ -20,7 +20,6 @@ struct Shape {
   };
 
   const char* name;
-  char kind;
   std::span<const Column> columns;  // those of the primary key come first, in its order
   size_t key_size;
 

@@ -112,6 +112,19 @@ def crash_and_turn_back(server, *sessions):
     server.start()
 
 
+def problems(database):
+    """What snowflake_check() finds, as "severity: problem"."""
+    return database.column("SELECT severity || ': ' || problem FROM snowflake_check()")
+
+
+def warnings_of(database, query):
+    heard = []
+    with database.connect() as session:
+        session.add_notice_handler(lambda notice: heard.append(notice.message_primary))
+        session.execute(query)
+    return heard
+
+
 def at_once(databases, work):
     """Runs work(session, number) on a connection to each database, and returns the results."""
     barrier = Barrier(len(databases))

@@ -2,7 +2,7 @@
 
 import pytest
 from psycopg import errors
-from support import FILL_TABLES, MARK, NEW_ID, TABLES, move
+from support import FILL_TABLES, MARK, NEW_ID, TABLES, move, problems
 
 KEYS, REGISTRY, CLAIMS, ROLES = (f"snowflake_internal.{table}" for table in TABLES)
 USES = {
@@ -57,6 +57,7 @@ def test_a_change_that_matters_is_named(db, session, table, change, detail):
         session.execute(USES[table])
     assert detail in info.value.diag.message_detail
     assert session.value(NEW_ID) > 0
+    assert f"error: {info.value.diag.message_primary}" in problems(db)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_any_other_change_works_and_restores(cluster, change):
             errors.DataCorrupted,
         ),
         (f"ALTER TABLE {CLAIMS} ADD CHECK (key = 'k')", USES[CLAIMS], errors.CheckViolation),
-        (f"ALTER SEQUENCE {MARK} AS integer", NEW_ID, errors.NumericValueOutOfRange),
+        (f"ALTER SEQUENCE {MARK} RENAME TO former", NEW_ID, errors.UndefinedTable),
     ],
 )
 def test_damage_is_an_ordinary_error(db, session, change, use, error):

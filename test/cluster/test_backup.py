@@ -1,5 +1,7 @@
 """Dump and restore, point-in-time recovery and pg_upgrade, each with the clock set back."""
 
+import socket
+
 import pytest
 from psycopg import errors
 from support import late_server, move, new_ids, older_bindir, owned_database, upgraded_copy
@@ -92,7 +94,8 @@ def test_point_in_time_recovery(cluster):
 
     # The mark knows nothing of ids from after the restore point. Another machine id avoids them.
     assert new_ids(recovered)[-1] < lost[-1]
-    recovered.psql(snippet("renumber"), machine_id=8, counter="counter")
+    recovered.set("snowflake.machine_map", f"{socket.gethostname()}=8")
+    recovered.psql(snippet("restripe"))
     assert recovered.value("SELECT snowflake_machine(snowflake_id())") == 8
     assert recovered.value("SELECT nextval('counter') % 1024") == 8
 

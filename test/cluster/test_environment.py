@@ -142,8 +142,7 @@ def test_a_role_with_no_grants_makes_ids_but_cannot_pick_the_machine_id(cluster)
         session.execute("SET snowflake.machine_id = 9")
         assert session.rows(tour) == [(7, 7)]
     with guest.connect(options="-c snowflake.machine_id=9") as session:
-        with pytest.raises(errors.ObjectNotInPrerequisiteState, match="is not set"):
-            session.execute(NEW_ID)
+        assert session.rows(tour) == [(7, 7)]
 
 
 def call_in_parallel(session, expression):

@@ -1,12 +1,14 @@
-"""Writers record every id while the server crashes, restarts, fails over and its clock steps."""
+"""Writers record every id while the server crashes, is cloned, fails over and its clock steps."""
 
 import random
 import shutil
+import signal
 import time
 from array import array
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count
 from threading import Event, Lock
 
 import psycopg
@@ -14,11 +16,11 @@ from psycopg import errors
 from support import rises
 
 from harness.clock import HOUR
+from harness.preload import host_named, slow_flushes
 from harness.process import wait_until
 
 LAYOUTS = ["default", "instagram", "sonyflake"]
-DRAW = """SELECT current_setting('snowflake.machine_id'), array_agg(snowflake_id(%s))
-          FROM generate_series(1, 50)"""
+DRAW = """SELECT snowflake_machine_id(), array_agg(snowflake_id(%s)) FROM generate_series(1, 50)"""
 
 
 class Ledger:
@@ -53,14 +55,26 @@ class Ledger:
 
 
 class Site:
-    """The server that takes writes, and what can befall it."""
+    """The server that takes writes, and what can befall it. All servers share one configuration."""
 
-    def __init__(self, cluster):
-        self.cluster = cluster
-        self.machine_id = 1
+    def __init__(self, cluster, ledger):
+        self.cluster, self.ledger = cluster, ledger
+        self.hosts = (f"db-{n}" for n in count())
+        self.host = next(self.hosts)
         self.offset = 0
-        settings = {"snowflake.max_wait": "100ms", "wal_writer_delay": "10s"}
-        self.server = cluster.start(settings, self.machine_id, fake_clock=True)
+        settings = {
+            "snowflake.machine_map": "db-{n}=0",
+            "snowflake.max_wait": "100ms",
+            "wal_writer_delay": "10s",
+        }
+        self.server = cluster.initdb(settings, fake_clock=True)
+        self.server.preloads += [host_named(self.host), slow_flushes()]
+        self.server.start()
+        self.server.execute("CREATE EXTENSION snowflake")
+
+    def let_writers_work(self):
+        goal = self.ledger.count() + 2000
+        wait_until(lambda: self.ledger.count() > goal)
 
     def move_clock(self, seconds):
         self.offset += seconds
@@ -79,22 +93,69 @@ class Site:
         self.move_clock(-back)
         self.server.start()
 
-    def switchover(self, back):
-        """A clean shutdown sends all WAL, so the standby keeps the machine id."""
-        standby = self.cluster.standby(self.server)
+    def slow_flush(self, back):
+        """The crash comes while a new mark is on its way to the disk."""
+        self.server.set("fsync", "on")
+        for _ in range(3):
+            self.move_clock(0.3)
+            self.let_writers_work()
+        self.server.kill()
+        self.move_clock(-back)
+        self.server.arguments = ["-c", "fsync=off"]  # or it would sync all its files first
+        self.server.start()
+        self.server.set("fsync", "off")
+        self.server.arguments = []
+        self.restart(0)
+
+    def clone(self, back):
+        """It writes beside its original, on another host."""
+        clone = self.cluster.base_backup(self.server)
+        clone.preloads.append(host_named(next(self.hosts)))
+        clone.clock.shift(self.offset + 1.5)
+        self.move_clock(1.5)
+        clone.start()
+        with clone.connect() as session:
+            for layout in LAYOUTS * 50:
+                with suppress(errors.ObjectNotInPrerequisiteState):
+                    self.ledger.draw(session, layout)
+        clone.stop(signal.SIGQUIT)
+        shutil.rmtree(clone.data)
+        self.step(back)
+
+    def new_standby(self):
+        standby = self.cluster.standby(self.server, [host_named(self.host), slow_flushes()])
         wait_until(
             lambda: self.server.rows("SELECT 1 FROM pg_stat_replication WHERE state = 'streaming'")
         )
+        return standby
+
+    def switchover(self, back):
+        """A clean shutdown sends all WAL. The standby has the same host name, and so machine id."""
+        standby = self.new_standby()
         self.server.stop()
         self.take_over(standby, back)
 
-    def failover(self, back):
-        """A crash may lose WAL, so the standby takes another machine id."""
-        standby = self.cluster.standby(self.server)
-        self.machine_id += 1
-        standby.set("snowflake.machine_id", self.machine_id)
+    def synchronous_failover(self, back):
+        """The standby is cut off first, and keeps the machine id too."""
+        standby = self.new_standby()
+        self.server.make_standbys_synchronous()
+        standby.stop()
+        self.move_clock(2)
+        time.sleep(0.1)
         self.server.kill()
-        self.take_over(standby, back)
+        standby.start()
+        self.take_over(standby, back + 2)
+
+    def lossy_failover(self, back):
+        """The standby misses WAL, and is on another host. No one renumbers it."""
+        self.host = next(self.hosts)
+        standby = self.new_standby()
+        standby.stop()
+        self.move_clock(2)
+        self.let_writers_work()
+        self.server.kill()
+        standby.start()
+        self.take_over(standby, back + 2)
 
     def take_over(self, standby, back):
         shutil.rmtree(self.server.data)
@@ -117,8 +178,10 @@ def write(site, ledger, finished, seed):
 
 def test_no_id_repeats_or_steps_down(cluster, pytestconfig):
     seed, rounds = pytestconfig.getoption("fault_seed"), pytestconfig.getoption("fault_rounds")
-    dice, site, ledger, finished = random.Random(seed), Site(cluster), Ledger(), Event()
-    faults = [site.step, site.restart, site.kill, site.switchover, site.failover] * rounds
+    dice, ledger, finished = random.Random(seed), Ledger(), Event()
+    site = Site(cluster, ledger)
+    faults = [site.step, site.restart, site.kill, site.slow_flush, site.clone, site.switchover]
+    faults = (faults + [site.synchronous_failover, site.lossy_failover]) * rounds
     faults = dice.sample(faults[:rounds], rounds)
 
     with ThreadPoolExecutor() as pool:
@@ -130,9 +193,8 @@ def test_no_id_repeats_or_steps_down(cluster, pytestconfig):
                 fault(back)
                 time.sleep(dice.uniform(0.05, 0.3))
                 # Past the mark again, from where ids must flow.
-                site.move_clock(back + 1.5)
-                goal = ledger.count() + 2000
-                wait_until(lambda: ledger.count() > goal)
+                site.move_clock(back + 3.5)
+                site.let_writers_work()
         finally:
             finished.set()
         for writer in writers:

@@ -79,6 +79,13 @@ def test_a_reload_that_arrives_during_the_statement_is_seen(cluster):
     assert server.rows("SELECT pg_reload_conf(), snowflake_machine(snowflake_id())") == [(True, 9)]
 
 
+def test_that_reload_changes_only_our_settings_in_mid_statement(cluster):
+    server = cluster.start(machine_id=None)
+    server.configure({"snowflake.machine_id": 9, "work_mem": "9MB"})
+    query = "SELECT pg_reload_conf(), snowflake_id() > 0, current_setting('work_mem')"
+    assert server.rows(query) == [(True, True, "4MB")]
+
+
 def test_the_machine_id_can_be_set_for_a_database(db):
     db.execute("LOAD 'snowflake'", f"ALTER DATABASE {db.name} SET snowflake.machine_id = 12")
     assert db.value("SELECT snowflake_machine(snowflake_id())") == 12

@@ -2,12 +2,23 @@
 
 import os
 import signal
+import time
 
 import pytest
 from psycopg import errors
-from support import MARK, NEW_ID, assert_stays_above, crash_and_turn_back, new_ids, refusal, rises
+from support import (
+    MARK,
+    NEW_ID,
+    assert_stays_above,
+    crash_and_turn_back,
+    new_ids,
+    problems,
+    refusal,
+    rises,
+)
 
 from harness.clock import HOUR
+from harness.manual import snippet
 from harness.process import wait_until
 
 MANY_IDS = "SELECT max(snowflake_id()) FROM generate_series(1, 1000)"
@@ -138,3 +149,38 @@ def test_a_mark_restored_into_a_running_server_counts_at_once(server):
         server.execute(f"SELECT setval('{MARK}', last_value + {HOUR * 10**9}) FROM {MARK}")
         with refusal():
             session.execute(NEW_ID)
+
+
+def test_an_unlogged_mark_is_refused(server):
+    with server.connect() as session:
+        highest = session.value(NEW_ID)
+        server.execute(f"ALTER SEQUENCE {MARK} SET UNLOGGED")
+        with pytest.raises(errors.ObjectNotInPrerequisiteState, match="unlogged") as info:
+            session.execute(NEW_ID)
+        assert problems(server) == [f"error: {MARK} is not logged, so a crash would erase it"]
+        server.execute(info.value.diag.message_hint.split("run: ")[1])
+        assert session.value(NEW_ID) > highest
+
+
+@pytest.mark.parametrize(
+    "meddling",
+    [f"SELECT setval('{MARK}', 1)", f"BEGIN; ALTER SEQUENCE {MARK} RESTART; ID; ROLLBACK"],
+)
+def test_the_next_id_mends_a_mark_that_was_lowered(server, meddling):
+    server.clock.freeze_at(time.time() + 60)
+    with server.connect() as session:
+        session.execute(f"{NEW_ID}; {meddling.replace('ID', NEW_ID)}")
+        highest = session.value(NEW_ID)
+    crash_and_turn_back(server)
+    assert_stays_above(server, highest)
+
+
+def test_another_database_follows_a_mark_only_as_far_as_max_lead(server):
+    server.execute("CREATE DATABASE other")
+    other = server.other("other")
+    other.execute("CREATE EXTENSION snowflake", f"SELECT setval('{MARK}', {4 * 10**18})")
+    server.psql(snippet("allow-lead"))
+    server.reload()
+    with refusal():
+        other.value(NEW_ID)
+    assert server.value("SELECT snowflake_time(snowflake_id()) < now() + '1 min'")

@@ -95,8 +95,7 @@ def test_failover_under_load_to_a_synchronous_standby(cluster, server):
     workload = Workload(server)
     standby = cluster.standby(server)
     standby.clock.shift(-HOUR)
-    server.set("synchronous_standby_names", "*")
-    wait_until(lambda: server.value("SELECT max(sync_state) FROM pg_stat_replication") == "sync")
+    server.make_standbys_synchronous()
     acknowledged = []
 
     def write():

@@ -1,9 +1,10 @@
 """A server's own clock, through libfaketime. The machine's clock is never touched."""
 
-import glob
 import time
 from datetime import datetime, timezone
 from pathlib import Path
+
+from .preload import system_library
 
 HOUR = 3600
 TEN_YEARS = 3652 * 24 * HOUR
@@ -28,13 +29,8 @@ class FakeClock:
         self._write(f"{datetime.fromtimestamp(unix_seconds, timezone.utc):%Y-%m-%d %H:%M:%S.%f}")
 
     def environment(self) -> dict[str, str]:
-        libraries = glob.glob("/usr/lib*/**/faketime/libfaketime.so.1") + glob.glob(
-            "/usr/lib*/faketime/libfaketime.so.1"
-        )
-        if not libraries:
-            raise RuntimeError("libfaketime is not installed")
         return {
-            "LD_PRELOAD": libraries[0],
+            "LD_PRELOAD": system_library("faketime/libfaketime.so.1"),
             "FAKETIME_TIMESTAMP_FILE": str(self.file),
             "FAKETIME_NO_CACHE": "1",
             "FAKETIME_DONT_FAKE_MONOTONIC": "1",

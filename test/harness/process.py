@@ -1,5 +1,6 @@
 """Running programs as the user that owns the servers."""
 
+import atexit
 import os
 import pwd
 import shutil
@@ -7,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,13 @@ def scratch_directory() -> Iterator[Path]:
         yield path
     finally:
         shutil.rmtree(path)
+
+
+def lasting_directory() -> Path:
+    """A scratch directory that stays until the program ends."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(scratch_directory())
 
 
 def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:

@@ -1,11 +1,10 @@
 """One PostgreSQL server, reached through a unix socket only."""
 
-import atexit
 import os
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,7 +14,8 @@ import psycopg
 from psycopg import sql
 
 from .clock import FakeClock
-from .process import as_server_user, run, scratch_directory, wait_until
+from .preload import Environment, combined
+from .process import as_server_user, lasting_directory, run, scratch_directory, wait_until
 
 Row = tuple[Any, ...]
 Settings = Mapping[str, object]
@@ -46,10 +46,11 @@ class Database:
     host: Path
     name: str = "postgres"
     user: str = "postgres"
+    port: int = PORT
 
     @property
     def dsn(self) -> str:
-        return f"host={self.host} port={PORT} dbname={self.name} user={self.user}"
+        return f"host={self.host} port={self.port} dbname={self.name} user={self.user}"
 
     def connect(self, **options: Any) -> Session:
         session = Session.connect(self.dsn, autocommit=True, prepare_threshold=None, **options)
@@ -79,7 +80,7 @@ class Database:
         return run(psql, "-XqAt", "--set=ON_ERROR_STOP=1", *settings, self.dsn, input=script)
 
     def other(self, name: str | None = None, user: str | None = None) -> "Database":
-        return Database(self.bindir, self.host, name or self.name, user or self.user)
+        return Database(self.bindir, self.host, name or self.name, user or self.user, self.port)
 
 
 class Server(Database):
@@ -92,6 +93,9 @@ class Server(Database):
         self.data = data
         self.log = data.with_suffix(".log")
         self.clock = FakeClock(data.with_suffix(".clock")) if fake_clock else None
+        # For the next start.
+        self.preloads: list[Environment] = [self.clock.environment()] if self.clock else []
+        self.arguments: list[str] = []
         self.process: subprocess.Popen[bytes] | None = None
 
     def tool(self, program: str, *arguments: object) -> str:
@@ -99,7 +103,7 @@ class Server(Database):
 
     def configure(self, settings: Settings) -> None:
         """Takes effect at the next start."""
-        own = {"listen_addresses": "", "port": PORT, "unix_socket_directories": self.host}
+        own = {"listen_addresses": "", "port": self.port, "unix_socket_directories": self.host}
         with open(self.data / "postgresql.conf", "a") as file:
             file.writelines(f"{name} = '{value}'\n" for name, value in (own | {**settings}).items())
 
@@ -120,11 +124,11 @@ class Server(Database):
     def start(self) -> None:
         with open(self.log, "ab") as log:
             self.process = subprocess.Popen(
-                [self.bindir / "postgres", "-D", self.data],
+                [self.bindir / "postgres", "-D", self.data, *self.arguments],
                 stdout=log,
                 stderr=log,
                 cwd=self.data,
-                env=os.environ | (self.clock.environment() if self.clock else {}),
+                env=os.environ | combined(self.preloads),
                 **as_server_user(),
             )
         wait_until(self.accepts_connections)
@@ -161,6 +165,12 @@ class Server(Database):
         flushed = self.value("SELECT pg_current_wal_flush_lsn()")
         wait_until(lambda: standby.value("SELECT pg_last_wal_replay_lsn() >= %s::pg_lsn", flushed))
 
+    def make_standbys_synchronous(self) -> None:
+        self.set("synchronous_standby_names", "*")
+        wait_until(lambda: self.value("SELECT max(sync_state) FROM pg_stat_replication") == "sync")
+        # Returns only once the standby has all that came before.
+        self.execute("CREATE TABLE shipped (); DROP TABLE shipped")
+
     def promote(self) -> None:
         assert self.value("SELECT pg_promote()")
 
@@ -173,9 +183,7 @@ def initdb(bindir: Path, data: Path) -> None:
 @cache
 def blank_data_directory(bindir: Path) -> Path:
     """Copying one takes a tenth of the time of initdb."""
-    stack = ExitStack()
-    atexit.register(stack.close)
-    data = stack.enter_context(scratch_directory()) / "blank"
+    data = lasting_directory() / "blank"
     initdb(bindir, data)
     return data
 
@@ -233,8 +241,9 @@ class Cluster:
         copy.configure({})
         return copy
 
-    def standby(self, primary: Server) -> Server:
+    def standby(self, primary: Server, preloads: Sequence[Environment] = ()) -> Server:
         standby = self.base_backup(primary, ["--write-recovery-conf"])
+        standby.preloads += preloads
         standby.start()
         return standby
 

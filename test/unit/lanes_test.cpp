@@ -18,11 +18,12 @@ class LanesTest : public testing::Test {
   }
 
   Step step(const Layout& layout, int64_t now, Millis max_lead = Millis{0}, int64_t floor = 0) {
-    return lanes.step(layout, unix_ms(floor), unix_ms(now), max_lead, hint);
+    return lanes.step(layout, unix_ms(floor), unix_ms(now), max_lead, caller);
   }
 
   Lanes lanes;
-  size_t hint = 0;
+  Lanes::Owners owners{};
+  Lanes::Caller caller{&owners, 1};
 };
 
 TEST_F(LanesTest, IdsRiseWhateverTheClockAndLayoutsDo) {
@@ -34,6 +35,7 @@ TEST_F(LanesTest, IdsRiseWhateverTheClockAndLayoutsDo) {
     now += dice() % 500 == 0 ? dice.between(-300, 300) : dice.between(0, 2);
     const size_t n = dice() % (dice() % 2 == 0 ? 3 : last.size());
     const Layout layout = layout_number(n, static_cast<uint16_t>(1 + n % 5 * 7));
+    caller.role = static_cast<uint32_t>(dice.between(1, 9));
     const Millis max_lead{dice() % 4 == 0 ? dice.between(0, 400) : 0};
 
     // A reset does no harm while nothing lies ahead of the clock.
@@ -57,10 +59,32 @@ TEST_F(LanesTest, ASpentLayoutDoesNotStallAnother) {
 }
 
 TEST_F(LanesTest, ALaneIsReusedOnlyAfterItsTick) {
-  for (size_t n = 0; n < Lanes::kCount; ++n) step(layout_number(n), kStart);
-  EXPECT_EQ(step(layout_number(Lanes::kCount), kStart).verdict, Verdict::kWait);
+  for (size_t n = 0; n < Lanes::kCount / 2; ++n) {
+    ASSERT_EQ(step(layout_number(n), kStart).verdict, Verdict::kIssue);
+  }
+  EXPECT_EQ(step(layout_number(Lanes::kCount), kStart).hold, Hold::kNoLane);
   EXPECT_EQ(step(layout_number(Lanes::kCount), kStart + 1).verdict, Verdict::kIssue);
   EXPECT_EQ(step(layout_number(0), kStart).verdict, Verdict::kWait);
+}
+
+TEST_F(LanesTest, RolesThatRunThroughLayoutsNeverDelayAnother) {
+  Dice dice;
+  for (int64_t now = kStart; now < kStart + 5000; ++now) {
+    for (int greedy = 0; greedy < 20; ++greedy) {
+      caller.role = static_cast<uint32_t>(dice.between(2, 4));
+      step(layout_number(static_cast<size_t>(dice.between(10, 300)), 1000), now);
+    }
+    if (dice() % 10 != 0) continue;
+    caller.role = 1;
+    for (size_t n = 0; n < 3; ++n) ASSERT_EQ(step(layout_number(n), now).verdict, Verdict::kIssue);
+  }
+}
+
+TEST_F(LanesTest, AWaitNamesItsCause) {
+  for (int i = 0; i < 4; ++i) step(layout_number(0), kStart);
+  EXPECT_EQ(step(layout_number(0), kStart).hold, Hold::kCounterSpent);
+  EXPECT_EQ(step(layout_number(0), kStart - 1).hold, Hold::kClockBehind);
+  EXPECT_EQ(step(layout_number(1), kStart, Millis{0}, kStart + 1).hold, Hold::kClockBehind);
 }
 
 TEST_F(LanesTest, ARefusedFloorBindsNoOne) {

@@ -13,6 +13,7 @@ from harness.server import PORT
 # By test: a part of each line of 0.1.0's expected output that may now differ, and why.
 DIFFERENCES = {
     "layouts": {'field "counter" takes time': "64 bits are now blamed on time, with a cure"},
+    "short_codes": {"can make it with short_code_create_key": "the hint warns of a new secret"},
 }
 
 

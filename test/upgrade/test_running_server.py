@@ -65,3 +65,21 @@ def test_an_old_backend_cannot_run_the_update(sessions):
     with pytest.raises(errors.UndefinedFunction, match="could not find function"):
         old.execute(snippet("update"))
     assert old.value("SELECT extversion FROM pg_extension WHERE extname = 'snowflake'") == "0.1.0"
+
+
+def test_an_old_backend_cannot_lower_a_new_ones_mark(files, server, actor):
+    old, new = actor(server), actor(server)
+    old.session.execute(NEW_ID)
+    files.use_current()
+    with server.connect() as admin:
+        # Stops the old backend between its reading the mark and its setval().
+        admin.execute("BEGIN; ALTER SEQUENCE snowflake_mark OWNED BY NONE")
+        server.clock.shift(10)
+        old.start(NEW_ID)
+        assert old.waits_for() == ["relation"]
+        server.clock.shift(60)
+        new.start(NEW_ID)
+        admin.execute("ROLLBACK")
+    highest = max(old.finish(), new.finish())
+    crash_and_turn_back(server)
+    assert_stays_above(server, highest)

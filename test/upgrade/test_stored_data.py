@@ -9,6 +9,7 @@ from support import (
     move,
     older_bindir,
     owned_database,
+    problems,
     restore,
     upgraded_copy,
 )
@@ -66,6 +67,9 @@ def test_an_updated_database_has_the_members_of_a_new_one(files, server):
 def test_the_data_is_whole_at_each_stage(server, old, stage):
     bring_to(stage, old)
     assert old.value(PLACE) == ("snowflake_internal" if stage == "moved" else "public")
+    if stage != "0.1.0":
+        unmoved = ["warning: the extension's tables are in schema public, not snowflake_internal"]
+        assert problems(old) == unmoved * (stage == "updated")
     server.stop()
     server.clock.shift(-HOUR)
     server.start()

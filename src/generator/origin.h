@@ -1,0 +1,21 @@
+// Whether this database last used its machine id on another server.
+//
+// The sequence snowflake_origin remembers that. It is in the WAL and in copies of the files, but
+// not in dumps. A database that is still at 0.1.0 has none, and so never seems to inherit.
+#pragma once
+
+#include <cstdint>
+
+namespace snowflake {
+
+enum class OnInherited : uint8_t { kStayQuiet, kWarn };
+
+// Records that this server uses its machine id here, unless that id is inherited.
+void note_origin(OnInherited reaction);
+
+[[nodiscard]] bool is_machine_id_inherited();
+
+// Records it even so.
+void adopt_machine_id();
+
+}  // namespace snowflake

@@ -1,0 +1,123 @@
+#include "generator/sequence_page.h"
+
+#include "server/invalidation.h"
+#include "server/members.h"
+#include "server/pause.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <access/table.h>
+#include <access/xlog.h>
+#include <access/xloginsert.h>
+#include <catalog/objectaddress.h>
+#include <commands/sequence.h>
+#include <storage/bufmgr.h>
+#include <utils/inval.h>
+#include <utils/snapmgr.h>
+#include <utils/syscache.h>
+}
+
+namespace snowflake {
+namespace {
+
+FormData_pg_sequence_data& row_in(Buffer buffer) {
+  Page page = BufferGetPage(buffer);
+  HeapTupleData tuple{};
+  tuple.t_data =
+      reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, FirstOffsetNumber)));
+  return *reinterpret_cast<Form_pg_sequence_data>(GETSTRUCT(&tuple));
+}
+
+Buffer pin(RelationFile file) {
+  return ReadBufferWithoutRelcache(file, MAIN_FORKNUM, 0, RBM_NORMAL, nullptr, true);
+}
+
+}  // namespace
+
+bool SequencePage::look_up(Oid sequence) {
+  HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(sequence));
+  if (row == nullptr) return false;
+  const auto& form = *reinterpret_cast<Form_pg_class>(GETSTRUCT(row));
+  const bool found =
+      form.relkind == RELKIND_SEQUENCE && std::strcmp(NameStr(form.relname), name_) == 0;
+  sequence_ = found ? sequence : InvalidOid;
+  tablespace_ = OidIsValid(form.reltablespace) ? form.reltablespace : MyDatabaseTableSpace;
+  file_number_ = form.relfilenode;
+  is_logged_ = form.relpersistence == RELPERSISTENCE_PERMANENT;
+  ReleaseSysCache(row);
+  return found;
+}
+
+bool SequencePage::locate() {
+  AcceptInvalidationMessages();
+  if (generation_ == catalog_generation) return true;
+  const uint64_t generation = catalog_generation;
+  const bool found = look_up(sequence_) || look_up(find_member(name_));
+  generation_ = found ? generation : 0;
+  return found;
+}
+
+SequencePage::Content SequencePage::content_of(Buffer buffer) const {
+  return {row_in(buffer).last_value, BufferGetLSNAtomic(buffer), file_number_};
+}
+
+SequencePage::Content SequencePage::read() {
+  if (recent_buffer_ == InvalidBuffer ||
+      !ReadRecentBuffer(file(), MAIN_FORKNUM, 0, recent_buffer_)) {
+    recent_buffer_ = pin(file());
+  }
+  LockBuffer(recent_buffer_, BUFFER_LOCK_SHARE);
+  const Content content = content_of(recent_buffer_);
+  UnlockReleaseBuffer(recent_buffer_);
+  return content;
+}
+
+// Reads the catalog itself, since a prepared transaction drops files before it tells the caches.
+bool SequencePage::is_still_in_catalog() const {
+  InvalidateCatalogSnapshot();
+  Relation catalog = table_open(RelationRelationId, AccessShareLock);
+  HeapTuple row = get_catalog_object_by_oid(catalog, Anum_pg_class_oid, sequence_);
+  table_close(catalog, AccessShareLock);
+  if (row == nullptr) return false;
+  const bool same = reinterpret_cast<Form_pg_class>(GETSTRUCT(row))->relfilenode == file_number_;
+  heap_freetuple(row);
+  return same;
+}
+
+bool SequencePage::replace(const Content& expected, int64_t value, Witness witness) {
+  pause_point("before write");
+  if (!locate() || file_number_ != expected.file) return false;
+
+  // This stands in for the relation's lock. Whoever drops the file commits first, and then waits
+  // for all pins to discard its buffers. So if the file is in the catalog after we have pinned its
+  // page, we can't leave a dirty page of a file that is gone.
+  const Buffer buffer = pin(file());
+  pause_point("page pinned");
+  if (!is_still_in_catalog()) {
+    ReleaseBuffer(buffer);
+    generation_ = 0;
+    return false;
+  }
+
+  LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+  if (content_of(buffer) != expected) {
+    UnlockReleaseBuffer(buffer);
+    return false;
+  }
+  START_CRIT_SECTION();
+  FormData_pg_sequence_data& row = row_in(buffer);
+  row.last_value = value;
+  row.log_cnt = 0;
+  row.is_called = true;
+  MarkBufferDirty(buffer);
+  const XLogRecPtr written_at = log_newpage_buffer(buffer, true);
+  END_CRIT_SECTION();
+  if (witness != nullptr) witness(expected, {value, written_at, file_number_});
+  UnlockReleaseBuffer(buffer);
+
+  pause_point("after write");
+  XLogSetAsyncXactLSN(written_at);
+  return true;
+}
+
+}  // namespace snowflake

@@ -1,0 +1,61 @@
+// One of the extension's sequences, used as a number in the WAL that ignores rollback.
+//
+// It is read and written with no lock on the relation, and so not by setval(). Any role can take or
+// queue for the strongest such lock, because CREATE RULE does so before it checks privileges, and
+// would then hold up every insert in the database.
+#pragma once
+
+#include "server/postgres.h"
+
+extern "C" {
+#include <access/xlogdefs.h>
+#include <storage/buf.h>
+}
+
+namespace snowflake {
+
+class SequencePage {
+ public:
+  struct Content {
+    int64_t value = 0;
+    XLogRecPtr written_at = InvalidXLogRecPtr;
+    Oid file = InvalidOid;  // ALTER SEQUENCE and CREATE EXTENSION each bring another
+
+    bool operator==(const Content&) const = default;
+  };
+
+  // Is told of a new content before any other backend can read it. It must not wait or fail.
+  using Witness = void (*)(const Content& before, const Content& after);
+
+  explicit constexpr SequencePage(const char* name) : name_(name) {}
+
+  // Takes in what other backends have done to the sequence. False if the extension has none.
+  [[nodiscard]] bool locate();
+
+  // These need a locate() that succeeded, and the last two need a logged sequence.
+
+  [[nodiscard]] Oid oid() const { return sequence_; }
+  [[nodiscard]] bool is_logged() const { return is_logged_; }
+
+  [[nodiscard]] Content read();
+
+  // Writes unless the content is no longer `expected`, and returns whether it did. The WAL writer
+  // will flush the change.
+  bool replace(const Content& expected, int64_t value, Witness witness = nullptr);
+
+ private:
+  [[nodiscard]] bool look_up(Oid sequence);
+  [[nodiscard]] RelationFile file() const { return {tablespace_, MyDatabaseId, file_number_}; }
+  [[nodiscard]] Content content_of(Buffer buffer) const;
+  [[nodiscard]] bool is_still_in_catalog() const;
+
+  const char* name_;
+  uint64_t generation_ = 0;
+  Oid sequence_ = InvalidOid;
+  Oid tablespace_ = InvalidOid;
+  Oid file_number_ = InvalidOid;
+  bool is_logged_ = false;
+  Buffer recent_buffer_ = InvalidBuffer;
+};
+
+}  // namespace snowflake

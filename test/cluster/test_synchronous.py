@@ -1,0 +1,78 @@
+"""With a synchronous standby, an id leaves only under a mark that the standby has."""
+
+import pytest
+from psycopg import errors
+from support import NEW_ID, assert_stays_above
+
+from harness.clock import HOUR
+
+
+@pytest.fixture
+def standby(cluster, server):
+    """Synchronous, and stopped since just after the first id."""
+    standby = cluster.standby(server)
+    server.make_standbys_synchronous()
+    standby.start_time = server.clock.freeze()
+    server.execute(NEW_ID)
+    standby.stop()
+    return standby
+
+
+def test_no_id_outruns_a_standby_that_is_down(server, standby, actor):
+    # The mark that the standby has is good for a second.
+    server.clock.freeze_at(standby.start_time + 0.9)
+    highest = server.value(NEW_ID)
+
+    server.clock.freeze_at(standby.start_time + 60)
+    for client in [actor(server), actor(server)]:
+        client.start(NEW_ID)
+        assert client.waits_for() == ["SyncRep"]
+
+    server.kill()
+    standby.clock.shift(-HOUR)
+    standby.start()
+    standby.promote()
+    standby.set("synchronous_standby_names", "")
+    assert_stays_above(standby, highest)
+
+
+@pytest.mark.parametrize("ending", ["standby returns", "no standby is wanted", "cancel"])
+def test_the_wait_ends_as_a_commits_would(server, standby, actor, ending):
+    server.clock.shift(60)
+    client = actor(server)
+    client.start(NEW_ID)
+    assert client.waits_for() == ["SyncRep"]
+    if ending == "cancel":
+        client.session.cancel()
+        with pytest.raises(errors.QueryCanceled):
+            client.finish()
+        return
+    if ending == "standby returns":
+        standby.start()
+    else:
+        server.set("synchronous_standby_names", "")
+    assert client.finish() > 0
+
+
+def test_only_a_transaction_that_would_wait_to_commit_waits(server, standby, actor):
+    server.clock.freeze_at(standby.start_time + 60)
+    client = actor(server)
+    client.session.execute("SET synchronous_commit = local")
+    assert client.session.value(NEW_ID) > 0
+    client.session.execute("RESET synchronous_commit")
+    client.start(NEW_ID)
+    assert client.waits_for() == ["SyncRep"]
+
+
+def test_a_standby_that_has_just_become_synchronous_is_asked(cluster, server, actor):
+    standby = cluster.standby(server)
+    standby.set("wal_receiver_status_interval", "1h")
+    standby.set("wal_receiver_timeout", 0)
+    server.set("wal_sender_timeout", 0)
+    server.clock.freeze()
+    server.execute(NEW_ID)
+    server.wait_for_replay_on(standby)
+    server.set("synchronous_standby_names", "*")
+    client = actor(server)
+    client.start(NEW_ID)
+    assert client.finish() > 0
