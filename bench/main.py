@@ -8,6 +8,7 @@ from pathlib import Path
 
 import functions
 import report
+import stalls
 import tables
 from harness.process import PROJECT, run
 from harness.server import throwaway_cluster
@@ -25,6 +26,7 @@ PARTS = {
         tables.copy,
         tables.transactions,
         tables.claims,
+        stalls.stalls,
     ]
 }
 
