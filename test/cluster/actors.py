@@ -16,12 +16,17 @@ def use_pausing_library(database):
     )
 
 
-@contextmanager
 def wal_writer_stopped(server):
     """Then only what a backend itself flushes survives a kill."""
-    query = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'WalWriterMain'"
-    wait_until(lambda: server.column(query))
-    pid, postmaster = server.value(query), server.process
+    return stopped_while_idle(server, "WalWriterMain")
+
+
+@contextmanager
+def stopped_while_idle(server, wait_event):
+    query = f"SELECT pid FROM pg_stat_activity WHERE wait_event ~* '^{wait_event}'"
+    pids, postmaster = [], server.process
+    wait_until(lambda: pids.extend(server.column(query)) or pids)
+    (pid,) = pids
     os.kill(pid, signal.SIGSTOP)
     try:
         yield

@@ -91,7 +91,7 @@ def test_a_writer_does_not_overwrite_a_restore(server, actor):
 @pytest.mark.parametrize("point", ["before write", "page pinned"])
 def test_a_writer_notices_that_the_marks_file_was_replaced(server, actor, point):
     server.execute(NEW_ID)
-    client, file = actor(server), f"SELECT pg_relation_filenode('{MARK}')"
+    client, file = actor(server), f"SELECT pg_relation_filepath('{MARK}')"
     old_file = server.value(file)
     server.clock.shift(60)
     client.start_until(point, NEW_ID)
@@ -103,6 +103,8 @@ def test_a_writer_notices_that_the_marks_file_was_replaced(server, actor, point)
         change.result()
     crash_and_turn_back(server)
     assert_stays_above(server, highest)
+    # A write to it after its drop would have made recovery bring it back.
+    assert not server.value("SELECT (pg_stat_file(%s, true)).size", old_file)
 
 
 def test_earlier_values_do_not_vouch_for_a_mark_that_was_set_by_hand(server):

@@ -1,6 +1,7 @@
 """With a synchronous standby, an id leaves only under a mark that the standby has."""
 
 import pytest
+from actors import stopped_while_idle
 from psycopg import errors
 from support import NEW_ID, assert_stays_above
 
@@ -69,10 +70,13 @@ def test_a_standby_that_has_just_become_synchronous_is_asked(cluster, server, ac
     standby.set("wal_receiver_status_interval", "1h")
     standby.set("wal_receiver_timeout", 0)
     server.set("wal_sender_timeout", 0)
-    server.clock.freeze()
-    server.execute(NEW_ID)
-    server.wait_for_replay_on(standby)
-    server.set("synchronous_standby_names", "*")
-    client = actor(server)
-    client.start(NEW_ID)
-    assert client.finish() > 0
+    server.set("autovacuum", "off")
+    # It would write to the WAL, and so bring an answer, within 15 seconds.
+    with stopped_while_idle(server, "BgWriter"):
+        server.clock.freeze()
+        server.execute(NEW_ID)
+        server.wait_for_replay_on(standby)
+        server.set("synchronous_standby_names", "*")
+        client = actor(server)
+        client.start(NEW_ID)
+        assert client.finish() > 0
