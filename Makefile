@@ -2,11 +2,12 @@ EXTENSION = snowflake
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" snowflake.control)
 
 MODULE_big = snowflake
-OBJS = $(patsubst %.cpp,%.o,$(sort $(wildcard src/*/*.cpp)))
+OBJS = $(patsubst %.cpp,%.o,$(filter-out src/planner/%,$(sort $(wildcard src/*/*.cpp))))
+MODULES = src/planner/snowflake_planner
 
 # Both scripts are put together from parts, in this order. An update runs the common parts with
 # CREATE OR REPLACE, so a function or view is written once.
-COMMON_PARTS = layouts ids status defaults check uuids base62 short_codes \
+COMMON_PARTS = layouts ids status defaults check uuids base62 short_codes copy \
 	convert_catalog convert_checks convert machines counters idempotency
 INSTALL_PARTS = header layout_type roles internal_schema tables $(COMMON_PARTS) privileges old_dumps
 UPDATE_PARTS = header internal_schema $(COMMON_PARTS)

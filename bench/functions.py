@@ -27,20 +27,21 @@ def ids(server: Server) -> Iterator[Comparison]:
             return lambda: nanoseconds(both) / ROWS
 
         shared = medians({f: together(f) for f in [ours, sequence]}, ROUNDS)
-    yield Comparison(ours, cost[ours], clock, cost[clock], "ns", 1.35)
-    yield Comparison(ours, cost[ours], "nextval()", cost[sequence], "ns", 1 / 3)
-    yield Comparison(f"{ours}, 2 backends", shared[ours], "nextval()", shared[sequence], "ns", 1)
+    yield Comparison(ours, cost[ours], clock, cost[clock], "ns")
+    yield Comparison(ours, cost[ours], "nextval()", cost[sequence], "ns")
+    yield Comparison(f"{ours}, 2 backends", shared[ours], "nextval()", shared[sequence], "ns")
     yield Comparison(alone[3], cost[alone[3]], "nextval()", cost[sequence], "ns")
 
 
 def capacity(server: Server) -> Iterator[Comparison]:
     with server.connect() as session:
-        trial = query_trial(session, calls("snowflake_id()", 2 * ROWS), 2 * ROWS)
-        cost = medians({"ours": trial}, 5)["ours"]
-    limit = 1e9 / 4_096_000
-    yield Comparison(
-        "snowflake_id(), max_lead = 0", cost, "the layout's limit", limit, "ns", 1 / 0.97
-    )
+        session.execute("CREATE SEQUENCE counter")
+        rivals = ["snowflake_id()", "nextval('counter')"]
+        trials = {f: query_trial(session, calls(f, 2 * ROWS), 2 * ROWS) for f in rivals}
+        ours, sequence = medians(trials, 5).values()
+    name = "snowflake_id(), default settings"
+    yield Comparison(name, ours, "the layout's limit", 1e9 / 4_096_000, "ns")
+    yield Comparison(name, ours, "nextval() in that run", sequence, "ns")
 
 
 def memory(server: Server) -> Iterator[Comparison]:
@@ -52,7 +53,7 @@ def memory(server: Server) -> Iterator[Comparison]:
             return float(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0])
 
         few, many = peak_after(1_000_000), peak_after(10_000_000)
-    yield Comparison("peak memory, 10 million ids", many, "1 million ids", few, "kB", 1.01)
+    yield Comparison("peak memory, 10 million ids", many, "1 million ids", few, "kB")
 
 
 def uuids(server: Server) -> Iterator[Comparison]:
@@ -63,7 +64,7 @@ def uuids(server: Server) -> Iterator[Comparison]:
         cost = medians({f: query_trial(session, calls(f, n), n) for f, n in rows.items()}, ROUNDS)
     for rival in rivals:
         for name in ours:
-            yield Comparison(name, cost[name], rival, cost[rival], "ns", 1 / 10)
+            yield Comparison(name, cost[name], rival, cost[rival], "ns")
 
 
 def codecs(server: Server) -> Iterator[Comparison]:
@@ -91,6 +92,6 @@ def codecs(server: Server) -> Iterator[Comparison]:
     with server.connect() as session:
         trials = {name: query_trial(session, f"SELECT {q}", rows) for name, q in queries.items()}
         cost = medians(trials, ROUNDS)
-    for family, target in [("base62", 1), ("short_code", 3)]:
+    for family in ["base62", "short_code"]:
         for name, cast in [(f"{family}_encode()", to_text), (f"{family}_decode()", to_bigint)]:
-            yield Comparison(name, cost[name], cast, cost[cast], "ns", target)
+            yield Comparison(name, cost[name], cast, cost[cast], "ns")

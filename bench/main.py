@@ -25,6 +25,7 @@ PARTS = {
         tables.inserts,
         tables.copy,
         tables.transactions,
+        tables.instructions,
         tables.claims,
         stalls.stalls,
     ]

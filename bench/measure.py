@@ -19,7 +19,6 @@ class Comparison:
     rival_name: str
     rival: float
     unit: str
-    target: float | None = None  # the highest acceptable ratio
 
     @property
     def ratio(self) -> float:

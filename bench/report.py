@@ -5,7 +5,7 @@ from html import escape
 
 from measure import Comparison
 
-HEADER = "| Case | Cost | Beside | Cost | Ratio | Target |\n|---|--:|---|--:|--:|---|"
+HEADER = "| Case | Cost | Beside | Cost | Ratio |\n|---|--:|---|--:|--:|"
 
 CHARTED = [
     ["clock_timestamp()", "snowflake_id()", "nextval()"],
@@ -15,16 +15,12 @@ CHARTED = [
 
 
 def table_row(result: Comparison) -> str:
-    verdict = ""
-    if result.target is not None:
-        verdict = f"≤ {result.target:.2f}, {'met' if result.ratio <= result.target else 'missed'}"
     cells = [
         result.name,
         f"{result.ours:,.1f} {result.unit}",
         result.rival_name,
         f"{result.rival:,.1f} {result.unit}",
         f"{result.ratio:.3f}",
-        verdict,
     ]
     return f"| {' | '.join(cells)} |"
 

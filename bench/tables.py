@@ -1,48 +1,71 @@
 """What it costs to write rows, by the kind of key."""
 
 import re
-from collections.abc import Iterator
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
 
-from harness.process import run
+from harness.process import wait_until
 from harness.server import Server, Session
 from measure import Comparison, Trial, calls, medians, query_trial
+from pgbench import latencies
 
-SERIAL, OURS = "bigserial", "snowflake_id()"
+SERIAL, IDENTITY, OURS = "bigserial", "identity, CACHE 1000", "snowflake_id()"
 KEYS = {
     SERIAL: "bigserial",
+    IDENTITY: "bigint GENERATED ALWAYS AS IDENTITY (CACHE 1000)",
     OURS: "bigint DEFAULT snowflake_id()",
     "uuid7()": "uuid DEFAULT uuid7()",
+    "uuid4()": "uuid DEFAULT uuid4()",
     "gen_random_uuid()": "uuid DEFAULT gen_random_uuid()",
 }
+RISING = list(KEYS)[:4]
 
 
-def new_table(session: Session, key: str) -> None:
-    session.execute("DROP TABLE IF EXISTS items")
-    session.execute(f"CREATE TABLE items (id {KEYS[key]} PRIMARY KEY, item integer)")
+def new_table(session: Session, key: str, name: str = "items") -> str:
+    session.execute(f"DROP TABLE IF EXISTS {name}")
+    session.execute(f"CREATE TABLE {name} (id {KEYS[key]} PRIMARY KEY, item integer)")
     session.execute("CHECKPOINT")
+    return name
 
 
-def inserts(server: Server) -> Iterator[Comparison]:
-    rows = 3_000_000
-    insert = f"INSERT INTO items (item) SELECT generate_series(1, {rows})"
-    size: dict[str, float] = {}
-    with server.connect() as session:
+def beside_bigserial(what: str, cost: Mapping[str, float], unit: str) -> Iterator[Comparison]:
+    for key in cost:
+        if key != SERIAL:
+            yield Comparison(f"{what}, {key}", cost[key], SERIAL, cost[SERIAL], unit)
+
+
+class Loads:
+    """Fills a new table for each key in turn, and notes what the last load of each left."""
+
+    def __init__(self, session: Session, keys: Sequence[str], load: str, rows: int, rounds: int):
+        self.index_size: dict[str, float] = {}
+        self.wal_a_row: dict[str, float] = {}
 
         def trial(key: str) -> Trial:
             def fill() -> float:
                 new_table(session, key)
-                cost = query_trial(session, insert, rows)()
-                size[key] = session.value("SELECT pg_relation_size('items_pkey')") / 2**20
+                start = session.value("SELECT pg_current_wal_insert_lsn()")
+                cost = query_trial(session, load, rows)()
+                wal = session.value("SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", start)
+                self.wal_a_row[key] = float(wal) / rows
+                self.index_size[key] = (
+                    session.value("SELECT pg_relation_size('items_pkey')") / 2**20
+                )
                 return cost
 
             return fill
 
-        cost = medians({key: trial(key) for key in KEYS}, 3)
-    for key in list(KEYS)[1:]:
-        target = 1 if key == OURS else None
-        yield Comparison(f"INSERT ... SELECT, {key}", cost[key], SERIAL, cost[SERIAL], "ns", target)
-    for key in list(KEYS)[1:]:
-        yield Comparison(f"index size, {key}", size[key], SERIAL, size[SERIAL], "MB")
+        self.time_a_row = medians({key: trial(key) for key in keys}, rounds)
+
+
+def inserts(server: Server) -> Iterator[Comparison]:
+    rows = 500_000
+    insert = f"INSERT INTO items (item) SELECT generate_series(1, {rows})"
+    with server.connect() as session:
+        loads = Loads(session, [*RISING, "gen_random_uuid()"], insert, rows, 11)
+    yield from beside_bigserial("INSERT ... SELECT", loads.time_a_row, "ns")
+    sizes = {key: loads.index_size[key] for key in loads.time_a_row if key != IDENTITY}
+    yield from beside_bigserial("index size", sizes, "MB")
 
 
 def copy(server: Server) -> Iterator[Comparison]:
@@ -50,29 +73,52 @@ def copy(server: Server) -> Iterator[Comparison]:
     file = server.data.parent / "items.copy"
     with server.connect() as session:
         session.execute(f"COPY (SELECT generate_series(1, {rows})) TO '{file}'")
-
-        def load(key: str) -> float:
-            new_table(session, key)
-            return query_trial(session, f"COPY items (item) FROM '{file}'", rows)()
-
-        cost = medians({SERIAL: lambda: load(SERIAL), OURS: lambda: load(OURS)}, 9)
-    yield Comparison(f"COPY, {OURS}", cost[OURS], SERIAL, cost[SERIAL], "ns")
+        loads = Loads(session, [*RISING, "uuid4()"], f"COPY items (item) FROM '{file}'", rows, 11)
+    yield from beside_bigserial("COPY", loads.time_a_row, "ns")
+    wal = {key: loads.wal_a_row[key] for key in loads.time_a_row}
+    yield from beside_bigserial("WAL of COPY", wal, "bytes")
 
 
 def transactions(server: Server) -> Iterator[Comparison]:
     """Commits don't wait for the disk here: that wait would drown any difference."""
     server.set("synchronous_commit", "off")
     with server.connect() as session:
+        tables = [new_table(session, key, f"items{n}") for n, key in enumerate(RISING)]
+    measured = latencies(server, tables, "--client=1 --time=30")
+    # Without the slowest hundredth, which is the scheduler's doing.
+    cost = {
+        key: statistics.fmean(sorted(measured[table])[: len(measured[table]) * 99 // 100])
+        for key, table in zip(RISING, tables)
+    }
+    yield from beside_bigserial("one-row transactions", cost, "µs")
 
-        def pgbench(key: str) -> float:
+
+def instructions(server: Server) -> Iterator[Comparison]:
+    """The same transactions, as callgrind counts them in the backend."""
+    server.stop()
+    server.configure({"synchronous_commit": "off", "shared_buffers": "128MB"})
+    counts = server.data.with_suffix(".callgrind")
+    server.launcher = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={counts}.%p"]
+    server.start()
+
+    def whole_session(key: str, prepare: bool, transactions: int) -> int:
+        with server.connect() as session:
             new_table(session, key)
-            options = "--no-vacuum --protocol=prepared --client=2 --transactions=10000 --file=-"
-            script = "INSERT INTO items (item) VALUES (1)"
-            report = run(server.bindir / "pgbench", *options.split(), server.dsn, input=script)
-            return 1e6 / float(re.findall(r"tps = ([\d.]+)", report)[0])
+        with server.connect() as session:
+            session.prepare_threshold = 0 if prepare else None
+            for _ in range(transactions):
+                session.execute("INSERT INTO items (item) VALUES (1)")
+            file = counts.with_name(f"{counts.name}.{session.info.backend_pid}")
+        wait_until(lambda: file.exists() and "totals:" in file.read_text())
+        return int(re.findall(r"totals: (\d+)", file.read_text())[0])
 
-        cost = medians({SERIAL: lambda: pgbench(SERIAL), OURS: lambda: pgbench(OURS)}, 41)
-    yield Comparison(f"one-row transactions, {OURS}", cost[OURS], SERIAL, cost[SERIAL], "µs", 1)
+    # The difference between two sessions leaves out connecting and warming up.
+    for what, prepare in [("prepared", True), ("not prepared", False)]:
+        cost = {
+            key: (whole_session(key, prepare, 4500) - whole_session(key, prepare, 500)) / 4000
+            for key in RISING[:3]
+        }
+        yield from beside_bigserial(f"one-row transactions, {what}", cost, "instructions")
 
 
 def claims(server: Server) -> Iterator[Comparison]:

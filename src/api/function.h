@@ -6,6 +6,7 @@
 #include "core/endian.h"
 #include "core/layout.h"
 #include "core/uuid.h"
+#include "server/entry_point.h"
 #include "server/members.h"
 #include "server/text.h"
 
@@ -15,15 +16,6 @@ extern "C" {
 #include <libpq/pqformat.h>
 #include <utils/uuid.h>
 }
-
-// Defines an entry point. pg_upgrade carries these symbols over, so they are never renamed.
-#define SQL_FUNCTION(name)                                   \
-  SNOWFLAKE_EXPORT Datum name(PG_FUNCTION_ARGS);             \
-  SNOWFLAKE_EXPORT const Pg_finfo_record* pg_finfo_##name(); \
-  extern "C" {                                               \
-  PG_FUNCTION_INFO_V1(name);                                 \
-  }                                                          \
-  Datum name([[maybe_unused]] PG_FUNCTION_ARGS)
 
 namespace snowflake {
 

@@ -22,10 +22,12 @@ extern "C" {
 #include <postgres.h>
 // clang-format on
 #include <access/genam.h>
+#include <catalog/pg_proc.h>
 #include <fmgr.h>
 #include <miscadmin.h>
 #include <nodes/nodeFuncs.h>
 #include <storage/smgr.h>
+#include <utils/acl.h>
 #include <utils/guc.h>
 }
 
@@ -58,6 +60,14 @@ using RelationFile = RelFileLocator;
 #else
 using RelationFile = RelFileNode;
 #endif
+
+inline bool may_execute(Oid function) {
+#if PG_VERSION_NUM >= 160000
+  return object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
+#else
+  return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
+#endif
+}
 
 inline bool walk_expression(Node* node, bool (*walker)(Node*, void*), void* context) {
 #if PG_VERSION_NUM >= 160000

@@ -95,6 +95,7 @@ class Server(Database):
         self.clock = FakeClock(data.with_suffix(".clock")) if fake_clock else None
         # For the next start.
         self.preloads: list[Environment] = [self.clock.environment()] if self.clock else []
+        self.launcher: list[str] = []
         self.arguments: list[str] = []
         self.process: subprocess.Popen[bytes] | None = None
 
@@ -124,7 +125,7 @@ class Server(Database):
     def start(self) -> None:
         with open(self.log, "ab") as log:
             self.process = subprocess.Popen(
-                [self.bindir / "postgres", "-D", self.data, *self.arguments],
+                [*self.launcher, self.bindir / "postgres", "-D", self.data, *self.arguments],
                 stdout=log,
                 stderr=log,
                 cwd=self.data,

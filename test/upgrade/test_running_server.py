@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from copying import is_batched
 from psycopg import errors
 from support import NEW_ID, assert_stays_above, crash_and_turn_back, new_ids, rises
 
@@ -58,6 +59,15 @@ def test_an_old_backend_goes_on_inserting_after_the_update(server, sessions):
     new.execute(snippet("move-tables"))
     old.execute("INSERT INTO t DEFAULT VALUES")
     assert rises(new.column("SELECT id FROM t"))
+
+
+def test_copy_is_batched_after_the_update_in_old_and_new_backends(sessions):
+    old, new = sessions
+    assert not is_batched(new, "bigint", "snowflake_id()")
+    new.execute(snippet("update"))
+    for session in [new, old]:
+        assert is_batched(session, "bigint", "snowflake_id()")
+        assert rises(session.column("SELECT id FROM t ORDER BY n"))
 
 
 def test_an_old_backend_cannot_run_the_update(sessions):
