@@ -1,31 +1,36 @@
 #include "generator/durability.h"
 
 #include "server/clock.h"
+#include "server/configuration.h"
 
 extern "C" {
 #include <access/xact.h>
 #include <access/xlog.h>
 #include <access/xloginsert.h>
 #include <catalog/pg_control.h>
+#include <postmaster/interrupt.h>
 #include <replication/syncrep.h>
 #include <replication/walsender.h>
 #include <replication/walsender_private.h>
 #include <storage/lwlock.h>
+#include <utils/memutils.h>
 }
 
 namespace snowflake {
 namespace {
 
-// The shared flag follows a reload even while this backend is in the middle of a statement.
-bool has_synchronous_standbys() {
-  const bool named = SyncRepStandbyNames != nullptr && *SyncRepStandbyNames != '\0';
-  const volatile WalSndCtlData& senders = *WalSndCtl;
-#ifdef SYNC_STANDBY_DEFINED  // from the minor releases of May 2025
-  const bits8 status = senders.sync_standbys_status;
-  return (status & SYNC_STANDBY_INIT) != 0 ? (status & SYNC_STANDBY_DEFINED) != 0 : named;
-#else
-  return named && senders.sync_standbys_defined;
-#endif
+// A backend takes in a reload only between statements, and so would wait for ever for standbys
+// that are no longer wanted.
+bool is_reload_dropping_standbys() {
+  if (ConfigReloadPending == 0) return false;
+  MemoryContext scratch =
+      AllocSetContextCreate(CurrentMemoryContext, "configuration", ALLOCSET_DEFAULT_SIZES);
+  MemoryContext caller = MemoryContextSwitchTo(scratch);
+  const std::optional<Configured> names = configured_value("synchronous_standby_names");
+  const bool is_empty = !names || *names->text == '\0';
+  MemoryContextSwitchTo(caller);
+  MemoryContextDelete(scratch);
+  return is_empty;
 }
 
 XLogRecPtr confirmed_by_standbys() {
@@ -48,7 +53,8 @@ void prompt_standbys() {
 }  // namespace
 
 bool needs_standby() {
-  return SyncRepRequested() && has_synchronous_standbys();
+  return SyncRepRequested() && SyncRepStandbyNames != nullptr && *SyncRepStandbyNames != '\0' &&
+         !is_reload_dropping_standbys();
 }
 
 XLogRecPtr durable_wal_position() {

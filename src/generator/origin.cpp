@@ -74,7 +74,7 @@ void note_origin(OnInherited reaction) {
   const SequencePage::Content last = page.read();
   const Origin origin = here(machine);
   if (!origin.inherits_from(Origin::unpack(last.value))) {
-    if (origin.pack() != last.value) page.replace(last, origin.pack());
+    if (origin.pack() != last.value) page.replace(last, origin.pack());  // or the next renewal will
   } else if (reaction == OnInherited::kWarn) {
     ereport(
         WARNING, errcode(ERRCODE_WARNING),

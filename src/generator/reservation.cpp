@@ -3,6 +3,7 @@
 #include "generator/durability.h"
 #include "generator/origin.h"
 #include "generator/shared_state.h"
+#include "server/pause.h"
 
 namespace snowflake {
 
@@ -46,6 +47,7 @@ void Reservation::raise(UnixMs tick_end) {
   const Mark mark{tick_end + Mark::kReserve, nonce_};
   check_mark_range(mark.until);
 
+  pause_point("before raise");
   // While the mark still covers the tick, whoever has the lock is raising it for us.
   const MarkLock lock;
   if (reach() < tick_end) {
@@ -55,10 +57,10 @@ void Reservation::raise(UnixMs tick_end) {
   }
   SharedState& state = shared_state();
   LWLockAcquire(&state.lock, LW_EXCLUSIVE);
-  if (state.written.nonce == nonce_)
-    state.written.until = std::max(state.written.until, mark.until);
+  const bool same_lifetime = state.written.nonce == nonce_;
+  if (same_lifetime) state.written.until = std::max(state.written.until, mark.until);
   LWLockRelease(&state.lock);
-  const bool written = write_mark(reading_, mark);
+  const bool written = same_lifetime && write_mark(reading_, mark);
   lock.release();
 
   // The first mark of a lifetime is written just once.

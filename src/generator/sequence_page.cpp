@@ -6,14 +6,12 @@
 
 extern "C" {
 #include <access/htup_details.h>
-#include <access/table.h>
 #include <access/xlog.h>
 #include <access/xloginsert.h>
-#include <catalog/objectaddress.h>
+#include <catalog/pg_class.h>
 #include <commands/sequence.h>
 #include <storage/bufmgr.h>
 #include <utils/inval.h>
-#include <utils/snapmgr.h>
 #include <utils/syscache.h>
 }
 
@@ -26,6 +24,14 @@ FormData_pg_sequence_data& row_in(Buffer buffer) {
   tuple.t_data =
       reinterpret_cast<HeapTupleHeader>(PageGetItem(page, PageGetItemId(page, FirstOffsetNumber)));
   return *reinterpret_cast<Form_pg_sequence_data>(GETSTRUCT(&tuple));
+}
+
+bool holds_a_sequence(Page page) {
+  constexpr uint32 kSequenceMagic = 0x1717;
+  return !PageIsNew(page) && PageGetSpecialSize(page) >= sizeof kSequenceMagic &&
+         *reinterpret_cast<const uint32*>(PageGetSpecialPointer(page)) == kSequenceMagic &&
+         PageGetMaxOffsetNumber(page) >= FirstOffsetNumber &&
+         ItemIdIsNormal(PageGetItemId(page, FirstOffsetNumber));
 }
 
 Buffer pin(RelationFile file) {
@@ -58,6 +64,11 @@ bool SequencePage::locate() {
 }
 
 SequencePage::Content SequencePage::content_of(Buffer buffer) const {
+  if (!holds_a_sequence(BufferGetPage(buffer))) {
+    ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+            errmsg("sequence \"%s\" of extension \"snowflake\" is damaged", name_),
+            errhint("Restore the database from a backup."));
+  }
   return {row_in(buffer).last_value, BufferGetLSNAtomic(buffer), file_number_};
 }
 
@@ -72,30 +83,19 @@ SequencePage::Content SequencePage::read() {
   return content;
 }
 
-// Reads the catalog itself, since a prepared transaction drops files before it tells the caches.
-bool SequencePage::is_still_in_catalog() const {
-  InvalidateCatalogSnapshot();
-  Relation catalog = table_open(RelationRelationId, AccessShareLock);
-  HeapTuple row = get_catalog_object_by_oid(catalog, Anum_pg_class_oid, sequence_);
-  table_close(catalog, AccessShareLock);
-  if (row == nullptr) return false;
-  const bool same = reinterpret_cast<Form_pg_class>(GETSTRUCT(row))->relfilenode == file_number_;
-  heap_freetuple(row);
-  return same;
-}
-
 bool SequencePage::replace(const Content& expected, int64_t value, Witness witness) {
   pause_point("before write");
   if (!locate() || file_number_ != expected.file) return false;
 
-  // This stands in for the relation's lock. Whoever drops the file commits first, and then waits
-  // for all pins to discard its buffers. So if the file is in the catalog after we have pinned its
-  // page, we can't leave a dirty page of a file that is gone.
+  // This stands in for the relation's lock. Whoever drops the file tells the caches first, and then
+  // waits for all pins to discard its buffers. So if there is no news after we have pinned the
+  // page, the file is still wanted. COMMIT PREPARED does it the other way round, and so in that
+  // instant we can write a dropped file, which recovery would leave behind as one stray page.
   const Buffer buffer = pin(file());
   pause_point("page pinned");
-  if (!is_still_in_catalog()) {
+  AcceptInvalidationMessages();
+  if (generation_ != catalog_generation) {
     ReleaseBuffer(buffer);
-    generation_ = 0;
     return false;
   }
 

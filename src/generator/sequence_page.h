@@ -47,7 +47,6 @@ class SequencePage {
   [[nodiscard]] bool look_up(Oid sequence);
   [[nodiscard]] RelationFile file() const { return {tablespace_, MyDatabaseId, file_number_}; }
   [[nodiscard]] Content content_of(Buffer buffer) const;
-  [[nodiscard]] bool is_still_in_catalog() const;
 
   const char* name_;
   uint64_t generation_ = 0;

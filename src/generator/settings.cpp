@@ -5,6 +5,10 @@
 #include "generator/machine_id.h"
 #include "server/configuration.h"
 
+extern "C" {
+#include <tcop/pquery.h>
+}
+
 namespace snowflake {
 namespace {
 
@@ -16,22 +20,20 @@ constexpr std::array<std::pair<const char*, std::string_view>, 4> kSettings{{
     {"snowflake.max_wait", "5000"},
 }};
 
-// While we read the configuration ourselves, there may be no earlier map to keep. A bad one is then
-// accepted, and gives no machine id, because without it snowflake.machine_id would decide.
-bool takes_any_map = false;
-
+// A bad map is refused if ALTER SYSTEM can say so, or if there is an earlier one to keep. Otherwise
+// it is taken, and gives no machine id: refusing it would leave snowflake.machine_id to decide.
 bool check_machine_map(char** map, void** /*extra*/, GucSource /*source*/) {
-  const char* fault = takes_any_map ? nullptr : machine_map_fault(*map);
+  const bool is_typed = ActivePortal != nullptr && ActivePortal->commandTag == CMDTAG_ALTER_SYSTEM;
+  const bool has_earlier = settings.machine_map != nullptr && settings.has_map();
+  const char* fault = is_typed || has_earlier ? machine_map_fault(*map) : nullptr;
   if (fault != nullptr) GUC_check_errdetail("%s", fault);
   return fault == nullptr;
 }
 
 void reload_setting(const char* name) {
   if (const std::optional<Configured> value = configured_value(name)) {
-    takes_any_map = !settings.has_map();
     set_config_option(name, value->text, PGC_SIGHUP, value->source, GUC_ACTION_SET, true, LOG,
                       false);
-    takes_any_map = false;
   }
 }
 
@@ -66,7 +68,7 @@ void define_variables() {
 void define_settings() {
   std::array<bool, kSettings.size()> was_given{};
   for (size_t i = 0; i < kSettings.size(); ++i) {
-    was_given[i] = GetConfigOption(kSettings[i].first, true, false) != nullptr;
+    was_given[i] = IsUnderPostmaster && GetConfigOption(kSettings[i].first, true, false) != nullptr;
   }
   define_variables();
   for (size_t i = 0; i < kSettings.size(); ++i) {

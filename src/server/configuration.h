@@ -10,7 +10,8 @@ struct Configured {
   GucSource source;
 };
 
-// From the server's command line, or else from its files as they are now.
+// From the server's command line, or else from its files as they are now. Not for the postmaster,
+// which loads libraries before it notes its command line.
 std::optional<Configured> configured_value(const char* name);
 
 }  // namespace snowflake

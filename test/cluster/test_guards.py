@@ -70,6 +70,18 @@ def test_an_id_drawn_before_a_reset_is_dropped(server, actor):
     assert server.value(IS_PRESENT, client.finish())
 
 
+def test_a_reset_in_another_database_stops_a_writer(server, actor):
+    server.execute("CREATE DATABASE other")
+    other = server.other("other")
+    other.execute("CREATE EXTENSION snowflake")
+    client = actor(server)
+    server.clock.shift(TEN_YEARS)
+    client.start_until("before raise", NEW_ID)
+    server.clock.shift(0)
+    other.execute(RESET)
+    assert server.value(IS_PRESENT, client.finish())
+
+
 def test_an_id_drawn_before_a_restore_is_dropped(server, actor):
     client = actor(server)
     client.start_until("id drawn", NEW_ID)

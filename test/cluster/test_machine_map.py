@@ -80,6 +80,16 @@ def test_a_value_from_before_the_library_loads_displaces_nothing(cluster, place,
         assert session.row(f"{MACHINE}, current_setting('snowflake.max_lead')") == (5, "3s")
 
 
+def test_the_last_runs_command_line_is_forgotten(cluster):
+    settings = {"snowflake.machine_map": "", "shared_preload_libraries": "snowflake"}
+    server = start(cluster, "db1", settings, arguments=["-c", "snowflake.machine_map=db1=5"])
+    assert server.value(MACHINE) == 5
+    server.stop()
+    server.arguments = []
+    server.start()
+    assert server.value(MACHINE) == 7
+
+
 def test_a_bad_map_is_refused_when_it_is_set(cluster):
     server = start(cluster, "db1")
     with pytest.raises(errors.InvalidParameterValue) as info:
@@ -88,13 +98,25 @@ def test_a_bad_map_is_refused_when_it_is_set(cluster):
 
 
 @pytest.mark.parametrize("preload", ["", "snowflake"])
-def test_a_bad_map_in_the_file_never_leaves_it_to_machine_id(cluster, preload):
-    bad = {"snowflake.machine_map": "db1=1, db2=1", "shared_preload_libraries": preload}
-    server = start(cluster, "db1", bad)
+@pytest.mark.parametrize("by", ["reload", "restart"])
+def test_a_bad_map_in_the_file_never_leaves_it_to_machine_id(cluster, preload, by):
+    server = start(
+        cluster, "db1", {"snowflake.machine_map": "", "shared_preload_libraries": preload}
+    )
+    server.configure({"snowflake.machine_map": "db1=1, db2=1"})
+    if by == "reload":
+        server.reload()
+    else:
+        server.stop()
+        server.start()
     with server.connect() as session:
         with pytest.raises(errors.ObjectNotInPrerequisiteState, match="gives no machine id"):
             session.execute(NEW_ID)
         assert "error: the configured snowflake.machine_map is invalid" in problems(server)
+
+        session.execute("CREATE TABLE big WITH (parallel_workers = 1) AS SELECT 1")
+        session.execute("SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0")
+        assert "Launched: 1" in str(session.rows("EXPLAIN ANALYZE SELECT count(*) FROM big"))
 
         server.set("snowflake.machine_map", "db1=4")
         assert session.value(MACHINE) == 4

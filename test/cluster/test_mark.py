@@ -184,3 +184,13 @@ def test_another_database_follows_a_mark_only_as_far_as_max_lead(server):
     with refusal():
         other.value(NEW_ID)
     assert server.value("SELECT snowflake_time(snowflake_id()) < now() + '1 min'")
+
+
+def test_a_zeroed_mark_is_an_error_and_nothing_worse(server):
+    file = server.data / server.value(f"SELECT pg_relation_filepath('{MARK}')")
+    server.stop()
+    file.write_bytes(bytes(file.stat().st_size))
+    server.start()
+    with pytest.raises(errors.DataCorrupted):
+        server.value(NEW_ID)
+    server.execute("CHECKPOINT")

@@ -75,6 +75,15 @@ def test_no_lock_that_a_guest_can_take_holds_up_ids(server, guest, actor, statem
         assert rises(ids)
 
 
+def test_raising_the_mark_needs_no_lock_on_a_catalog(server):
+    with server.connect() as client, server.connect() as meddler:
+        client.execute("SET lock_timeout = '10s'")
+        ids = new_ids(client, 10)
+        meddler.execute("BEGIN; LOCK pg_class, pg_depend")
+        server.clock.shift(10)
+        assert rises(ids + new_ids(client, 10))
+
+
 def test_a_role_that_runs_through_layouts_delays_only_itself(server, guest):
     server.execute("ALTER ROLE ALL SET snowflake.max_wait = 0")
     start = int(time.time()) + 1
