@@ -68,30 +68,64 @@ def uuids(server: Server) -> Iterator[Comparison]:
 
 
 def codecs(server: Server) -> Iterator[Comparison]:
-    """Each form of the same random 59-bit numbers is in a one-column table of its own."""
+    """Each form of the same random values is in a one-column table of its own."""
     rows = ROWS // 2
-    to_text, to_bigint = "bigint::text", "text::bigint"
-    queries = {
-        to_text: "count(v::text) FROM numbers",
-        "base62_encode()": "count(base62_encode(v)) FROM numbers",
-        "short_code_encode()": "count(short_code_encode(v, 'bench')) FROM numbers",
-        to_bigint: "count(v::bigint) FROM decimals",
-        "base62_decode()": "count(base62_decode(v)) FROM plain_codes",
-        "short_code_decode()": "count(short_code_decode(v, 'bench')) FROM keyed_codes",
+    # The source table, and what makes a form of its values and reads that back.
+    forms = {
+        "bigint": ("numbers", "{}::text", "{}::bigint"),
+        "base62": ("numbers", "base62_encode({})", "base62_decode({})"),
+        "short_code": ("numbers", "short_code_encode({}, 'k')", "short_code_decode({}, 'k')"),
+        "public_id": (
+            "numbers",
+            "public_id_encode({}, 'usr', 'k')",
+            "public_id_decode({}, 'usr', 'k')",
+        ),
+        "uuid": ("uuids", "{}::text", "{}::uuid"),
+        "typeid": ("uuids", "typeid_encode({}, 'usr')", "typeid_decode({}, 'usr')"),
+        "ulid": ("uuids", "ulid_encode({})", "ulid_decode({})"),
     }
     server.execute(
-        "SELECT short_code_create_key('bench')",
+        "SELECT short_code_create_key('k')",
         f"""SELECT setseed(0.5);
             CREATE TABLE numbers AS SELECT (2 ^ 58 * (1 + random()))::bigint # g AS v
             FROM generate_series(1, {rows}) g""",
-        "CREATE TABLE decimals AS SELECT v::text FROM numbers",
-        "CREATE TABLE plain_codes AS SELECT base62_encode(v) AS v FROM numbers",
-        "CREATE TABLE keyed_codes AS SELECT short_code_encode(v, 'bench') AS v FROM numbers",
-        "VACUUM (FREEZE, ANALYZE)",
+        "CREATE TABLE uuids AS SELECT md5(v::text)::uuid AS v FROM numbers",
     )
+    queries = {}
+    for form, (source, encode, decode) in forms.items():
+        server.execute(f"CREATE TABLE as_{form} AS SELECT {encode.format('v')} AS v FROM {source}")
+        queries[f"{form}_encode()"] = f"SELECT count({encode.format('v')}) FROM {source}"
+        queries[f"{form}_decode()"] = f"SELECT count({decode.format('v')}) FROM as_{form}"
+    server.execute("VACUUM (FREEZE, ANALYZE)")
     with server.connect() as session:
-        trials = {name: query_trial(session, f"SELECT {q}", rows) for name, q in queries.items()}
+        cost = medians({name: query_trial(session, q, rows) for name, q in queries.items()}, ROUNDS)
+
+    for type, ours in [
+        ("bigint", ["base62", "short_code", "public_id"]),
+        ("uuid", ["typeid", "ulid"]),
+    ]:
+        for form in ours:
+            for way, cast in [("encode()", f"{type}::text"), ("decode()", f"text::{type}")]:
+                name = f"{form}_{way}"
+                yield Comparison(name, cost[name], cast, cost[f"{type}_{way}"], "ns")
+
+
+def keys(server: Server) -> Iterator[Comparison]:
+    """Each row names the next of several keys."""
+    rows, counts = ROWS // 2, [8, 9, 90]
+    server.execute("SELECT short_code_create_key('tenant' || n) FROM generate_series(10, 99) n")
+    with server.connect() as session:
+        trials = {}
+        for count in counts:
+            session.execute(
+                f"""CREATE TABLE keys{count} AS SELECT n::bigint, 'tenant' || 10 + n % {count} AS key
+                    FROM generate_series(1, {rows}) n"""
+            )
+            query = f"SELECT count(public_id_encode(n, 'usr', key)) FROM keys{count}"
+            trials[f"{count} keys"] = query_trial(session, query, rows)
+        session.execute("VACUUM (FREEZE, ANALYZE)")
         cost = medians(trials, ROUNDS)
-    for family in ["base62", "short_code"]:
-        for name, cast in [(f"{family}_encode()", to_text), (f"{family}_decode()", to_bigint)]:
-            yield Comparison(name, cost[name], cast, cost[cast], "ns")
+    for name in list(trials)[1:]:
+        yield Comparison(
+            f"public_id_encode(), {name} in turn", cost[name], "8 keys", cost["8 keys"], "ns"
+        )

@@ -22,6 +22,7 @@ PARTS = {
         functions.memory,
         functions.uuids,
         functions.codecs,
+        functions.keys,
         tables.inserts,
         tables.copy,
         tables.transactions,

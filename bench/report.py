@@ -10,7 +10,7 @@ HEADER = "| Case | Cost | Beside | Cost | Ratio |\n|---|--:|---|--:|--:|"
 CHARTED = [
     ["clock_timestamp()", "snowflake_id()", "nextval()"],
     ["uuid4()", "uuid7()", "gen_random_uuid()"],
-    ["base62_encode()", "bigint::text", "short_code_encode()"],
+    ["base62_encode()", "bigint::text", "public_id_encode()", "short_code_encode()"],
 ]
 
 

@@ -22,3 +22,9 @@ CREATE FUNCTION base62_decode_uuid(code text, alphabet text DEFAULT 'default') R
     AS 'MODULE_PATHNAME', 'snowflake_base62_decode_uuid' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION base62_decode_uuid(text, text) IS 'the UUID of a Base62 code';
 
+CREATE FUNCTION base62_try_decode_uuid(code text, alphabet text DEFAULT 'default') RETURNS uuid
+    AS 'MODULE_PATHNAME', 'snowflake_base62_try_decode_uuid'
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION base62_try_decode_uuid(text, text) IS
+    'the UUID of a Base62 code; NULL for a bad code';
+

@@ -31,3 +31,8 @@ CREATE FUNCTION _short_code_random_in_copy(integer, internal) RETURNS text
 COMMENT ON FUNCTION _short_code_random_in_copy(integer, internal) IS 'internal: for COPY';
 ALTER FUNCTION short_code_random(integer) SUPPORT @extschema@._snowflake_copy_support;
 
+CREATE FUNCTION _short_code_fill_in_copy(text, text, internal) RETURNS text
+    AS 'MODULE_PATHNAME', 'snowflake_short_code_fill' LANGUAGE c STABLE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION _short_code_fill_in_copy(text, text, internal) IS 'internal: for COPY';
+ALTER FUNCTION short_code_fill(text, text) SUPPORT @extschema@._snowflake_copy_support;
+

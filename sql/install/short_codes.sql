@@ -1,67 +1,5 @@
 -- Short codes
 
--- The checks are here and not on the table, because a failed constraint prints the row.
-CREATE FUNCTION short_code_create_key(
-    name text, length integer DEFAULT 7, secret bytea DEFAULT NULL, used_by regrole DEFAULT NULL
-) RETURNS void
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    stored boolean;
-BEGIN
-    IF NOT pg_has_role('pg_database_owner', 'USAGE') THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = 'must be the database''s owner to create a short code key';
-    ELSIF name IS NULL OR @extschema@._snowflake_utf8_length(name) NOT BETWEEN 1 AND 255 THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('a key''s name must have 1 to 255 bytes, not %L', left(name, 120));
-    ELSIF length IS NULL OR length NOT BETWEEN 4 AND 11 THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('length must be between 4 and 11, not %s',
-                coalesce(length::text, 'NULL'));
-    ELSIF octet_length(secret) <> 16 THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('a secret must have 16 bytes, not %s', octet_length(secret)),
-            HINT = 'Leave it out to get a random one.';
-    END IF;
-
-    EXECUTE format('INSERT INTO %s (name, length, secret, used_by) VALUES ($1, $2, $3, $4)
-        ON CONFLICT DO NOTHING RETURNING true', @extschema@._snowflake_table('short_code_keys'::text))
-    INTO stored USING
-        name,
-        length,
-        -- One random UUID has only 122 random bits.
-        coalesce(secret, substr(
-            sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 1, 16)),
-        coalesce(used_by, quote_ident(current_user)::regrole);
-    IF stored IS NULL THEN
-        RAISE duplicate_object USING
-            MESSAGE = format('short code key "%s" already exists', name),
-            HINT = 'A key never changes, because its codes depend on it. Use another name.';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION short_code_create_key(text, integer, bytea, regrole) IS
-    'stores a secret for keyed short codes';
-
-CREATE FUNCTION short_code_grant_key(name text, used_by regrole) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    changed boolean;
-BEGIN
-    EXECUTE format('UPDATE %s SET used_by = $2 WHERE name = $1 COLLATE "C" RETURNING true',
-        @extschema@._snowflake_table('short_code_keys'::text))
-    INTO changed USING name, used_by;
-    IF changed IS NULL THEN
-        RAISE undefined_object USING
-            MESSAGE = format('short code key "%s" does not exist', left(name, 120));
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION short_code_grant_key(text, regrole) IS
-    'replaces the role whose members may use a key';
-
 CREATE FUNCTION short_code_encode(n bigint, key text) RETURNS text
     AS 'MODULE_PATHNAME', 'snowflake_short_code_encode' LANGUAGE c STABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION short_code_encode(bigint, text) IS 'a number''s code under a secret key';
@@ -79,6 +17,24 @@ CREATE FUNCTION short_code_unused(tbl regclass, col name, length integer DEFAULT
     AS 'MODULE_PATHNAME', 'snowflake_short_code_unused' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION short_code_unused(regclass, name, integer) IS
     'a random code that a column''s unique index does not hold';
+
+CREATE FUNCTION short_code_fill(pattern text, alphabet text DEFAULT 'crockford') RETURNS text
+    AS 'MODULE_PATHNAME', 'snowflake_short_code_fill' LANGUAGE c VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION short_code_fill(text, text) IS 'a pattern with a random character for each #';
+
+CREATE FUNCTION short_code_fill_unused(
+    tbl regclass, col name, pattern text, alphabet text DEFAULT 'crockford'
+) RETURNS text
+    AS 'MODULE_PATHNAME', 'snowflake_short_code_fill_unused'
+    LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION short_code_fill_unused(regclass, name, text, text) IS
+    'a filled pattern that a column''s unique index does not hold';
+
+CREATE FUNCTION short_code_parse(typed text, pattern text, alphabet text DEFAULT 'crockford')
+    RETURNS text
+    AS 'MODULE_PATHNAME', 'snowflake_short_code_parse' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION short_code_parse(text, text, text) IS
+    'a code as it was issued, from what a person typed; NULL if it can''t be one';
 
 CREATE FUNCTION short_code_hash(value text, length integer DEFAULT 7) RETURNS text
     AS 'MODULE_PATHNAME', 'snowflake_short_code_hash' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;

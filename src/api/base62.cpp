@@ -80,4 +80,10 @@ SQL_FUNCTION(snowflake_base62_decode_uuid) {
   return uuid_datum(decoded_arg<Uuid>(fcinfo, "uuid"));
 }
 
+SQL_FUNCTION(snowflake_base62_try_decode_uuid) {
+  const auto decoded = base62_read<Uuid>(text_arg(fcinfo, 0), alphabet_arg(fcinfo, 1));
+  if (decoded.fault != CodeFault::kNone) PG_RETURN_NULL();
+  return uuid_datum(decoded.number);
+}
+
 }  // namespace snowflake

@@ -9,7 +9,6 @@ extern "C" {
 #include <optimizer/optimizer.h>
 #include <utils/lsyscache.h>
 #include <utils/syscache.h>
-#include <utils/tuplestore.h>
 }
 
 namespace snowflake {
@@ -18,7 +17,7 @@ namespace {
 struct Search {
   Oid extension;
   const Node* whole;
-  const ReturnSetInfo* result;
+  FunctionCallInfo fcinfo;
 };
 
 // Null for any other node.
@@ -66,12 +65,10 @@ void report_call(const FuncExpr& call, const char* name, const Search& search) {
   const bool takes_machine = list_length(arguments) > 1;
   const Const* machine = takes_machine ? as_constant(argument(1)) : nullptr;
   const bool names_machine = takes_machine && (machine == nullptr || !machine->constisnull);
-  Columns row{text_of(name),
-              arguments != NIL ? layout_of(argument(0), search.extension) : std::nullopt,
-              BoolGetDatum(names_machine), value_of(machine),
-              BoolGetDatum(search.whole == reinterpret_cast<const Node*>(&call))};
-  tuplestore_putvalues(search.result->setResult, search.result->setDesc, row.values.data(),
-                       row.nulls.data());
+  add_row(search.fcinfo, text_of(name),
+          arguments != NIL ? layout_of(argument(0), search.extension) : std::nullopt,
+          BoolGetDatum(names_machine), value_of(machine),
+          BoolGetDatum(search.whole == reinterpret_cast<const Node*>(&call)));
 }
 
 bool find_calls(Node* node, void* context) {
@@ -91,8 +88,7 @@ bool find_calls(Node* node, void* context) {
 SQL_FUNCTION(snowflake_generator_calls) {
   InitMaterializedSRF(fcinfo, 0);
   auto* expression = static_cast<Node*>(stringToNode(TextDatumGetCString(PG_GETARG_DATUM(0))));
-  Search search{get_extension_oid("snowflake", false), expression,
-                reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo)};
+  Search search{get_extension_oid("snowflake", false), expression, fcinfo};
   find_calls(expression, &search);
   PG_RETURN_VOID();
 }

@@ -14,6 +14,7 @@ extern "C" {
 #include <access/htup_details.h>
 #include <funcapi.h>
 #include <libpq/pqformat.h>
+#include <utils/tuplestore.h>
 #include <utils/uuid.h>
 }
 
@@ -83,6 +84,19 @@ inline Datum uuid_datum(Uuid id) {
   return PointerGetDatum(std::memcpy(palloc(UUID_LEN), words.data(), UUID_LEN));
 }
 
+inline Uuid uuid_arg(FunctionCallInfo fcinfo, int n) {
+  const auto [high, low] = words_of<2>(PG_GETARG_UUID_P(n)->data);
+  return Uuid{high} << 64 | low;
+}
+
+inline std::string_view sha256_of(std::string_view bytes) {
+  return view_of(DirectFunctionCall1(sha256_bytea, text_of(bytes)));
+}
+
+inline std::optional<Datum> only_if(bool condition, Datum value) {
+  return condition ? std::optional{value} : std::nullopt;
+}
+
 // Values and null flags as the server wants them.
 template <size_t kColumns>
 struct Columns {
@@ -97,6 +111,15 @@ struct Columns {
 
 template <typename... Values>
 Columns(Values...) -> Columns<sizeof...(Values)>;
+
+// Adds to the result of a function that has called InitMaterializedSRF().
+template <typename... Values>
+void add_row(FunctionCallInfo fcinfo, Values... values) {
+  const auto& result = *reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
+  Columns columns{values...};
+  tuplestore_putvalues(result.setResult, result.setDesc, columns.values.data(),
+                       columns.nulls.data());
+}
 
 // The result of a function with OUT parameters. Each column is a Datum or an optional one.
 template <typename... Values>

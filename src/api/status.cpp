@@ -13,16 +13,12 @@ extern "C" {
 #include <catalog/pg_authid.h>
 #include <tcop/utility.h>
 #include <utils/acl.h>
+#include <utils/array.h>
 #include <utils/timestamp.h>
-#include <utils/tuplestore.h>
 }
 
 namespace snowflake {
 namespace {
-
-std::optional<Datum> only_if(bool condition, Datum value) {
-  return condition ? std::optional{value} : std::nullopt;
-}
 
 std::optional<Datum> text_or_null(const char* value) {
   return value != nullptr ? std::optional{text_of(value)} : std::nullopt;
@@ -31,6 +27,16 @@ std::optional<Datum> text_or_null(const char* value) {
 const char* configured_text(const char* name) {
   const std::optional<Configured> value = configured_value(name);
   return value ? value->text : nullptr;
+}
+
+// As a text[].
+Datum keys_without_a_role() {
+  ArrayBuildState* names = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+  for (const StoredKey& key : stored_keys()) {
+    if (key.has_role()) continue;
+    accumArrayResult(names, text_of(key.name), false, TEXTOID, CurrentMemoryContext);
+  }
+  return makeArrayResult(names, CurrentMemoryContext);
 }
 
 void require_superuser(const char* function) {
@@ -60,7 +66,6 @@ SQL_FUNCTION(snowflake_get_status) {
 
 SQL_FUNCTION(snowflake_get_activity) {
   InitMaterializedSRF(fcinfo, 0);
-  const auto& result = *reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
 
   SharedState& state = shared_state();
   const std::span slots{static_cast<BackendSlot*>(palloc(state.slots().size_bytes())),
@@ -73,10 +78,9 @@ SQL_FUNCTION(snowflake_get_activity) {
   for (const BackendSlot& slot : slots) {
     if (slot.ids_issued == 0 && slot.waits == 0) continue;
     const bool visible = sees_all || has_privs_of_role(GetUserId(), slot.role);
-    Columns row{Int32GetDatum(slot.pid),
-                only_if(visible && slot.ids_issued > 0, Int64GetDatum(slot.last_id)),
-                Int64GetDatum(slot.ids_issued), Int64GetDatum(slot.waits)};
-    tuplestore_putvalues(result.setResult, result.setDesc, row.values.data(), row.nulls.data());
+    add_row(fcinfo, Int32GetDatum(slot.pid),
+            only_if(visible && slot.ids_issued > 0, Int64GetDatum(slot.last_id)),
+            Int64GetDatum(slot.ids_issued), Int64GetDatum(slot.waits));
   }
   PG_RETURN_VOID();
 }

@@ -27,8 +27,7 @@ SQL_FUNCTION(snowflake_uuid7_at) {
 }
 
 SQL_FUNCTION(snowflake_uuid7_time) {
-  const auto [high, low] = words_of<2>(PG_GETARG_UUID_P(0)->data);
-  const std::optional<UnixMs> time = uuid7_time(Uuid{high} << 64 | low);
+  const std::optional<UnixMs> time = uuid7_time(uuid_arg(fcinfo, 0));
   if (!time) PG_RETURN_NULL();
   PG_RETURN_TIMESTAMPTZ(to_timestamp(*time));
 }

@@ -1,111 +1,147 @@
 #include "codes/keys.h"
 
+#include "codes/name_cache.h"
 #include "server/index_probe.h"
 #include "server/invalidation.h"
+#include "server/row_writer.h"
 #include "server/text.h"
 
 extern "C" {
+#include <access/htup_details.h>
 #include <access/relation.h>
-#include <catalog/pg_type.h>
+#include <access/xact.h>
+#include <catalog/pg_authid.h>
 #include <utils/acl.h>
-#include <utils/array.h>
+#include <utils/inval.h>
 #include <utils/syscache.h>
 }
 
 namespace snowflake {
 namespace {
 
-// 0.1.0 took 255 bytes in any encoding, and a restore can make each of them four.
-constexpr size_t kMaxNameBytes = size_t{4} * 255;
-
 struct CachedKey {
   uint64_t generation = 0;
   Oid user = InvalidOid;  // who was found to be allowed
-  size_t name_size = 0;
-  std::array<char, kMaxNameBytes> name{};
   Aes128::Secret secret{};
   Key key;
-
-  [[nodiscard]] bool is_named(std::string_view wanted) const {
-    return wanted == std::string_view{name.data(), name_size};
-  }
 };
 
-std::array<CachedKey, 8> cache;
-size_t next_victim = 0;
+constinit NameCache<CachedKey> cache;
 
-[[gnu::noinline]] void load(std::string_view name, CachedKey& entry) {
-  const uint64_t generation = cache_generation;
-  entry.generation = 0;
-  Relation table = open_member(Member::kKeys, AccessShareLock);
-  HeapTuple row = name.size() > kMaxNameBytes
-                      ? nullptr
-                      : probe_primary_key(table, std::array{text_of(name)}).row;
+bool owns_database() {
+  return has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER);
+}
+
+// The result points into `row`.
+StoredKey key_in(Relation table, HeapTuple row) {
+  const auto column = [&](const char* name) { return column_of(table, row, name); };
+  const std::optional<Datum> secret = column("secret");
+  return {view_of(*column("name")), DatumGetInt32(column("length").value_or(0)),
+          secret ? view_of(*secret) : std::string_view{},
+          DatumGetObjectId(column("used_by").value_or(0))};
+}
+
+HeapTuple row_of(Relation table, std::string_view name) {
+  HeapTuple row = probe_primary_key(table, std::array{text_of(name)}).row;
   if (row == nullptr) {
-    ereport(
-        ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-        errmsg("short code key \"%s\" does not exist", excerpt(name)),
-        errhint("The database's owner can make it with short_code_create_key(). If it exists on "
-                "another server or in a dump, pass that secret: a new one gives other codes."));
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+            errmsg("short code key \"%s\" does not exist", excerpt(name)),
+            errhint("The database's owner can make it with short_code_create_key(). If it exists "
+                    "on another server or in a dump, pass that secret: a new one gives other "
+                    "codes."));
   }
+  return row;
+}
 
-  const Oid used_by = DatumGetObjectId(column_of(table, row, "used_by").value_or(0));
-  if (!has_privs_of_role(GetUserId(), used_by)) {
+StoredKey read_for_use(std::string_view name) {
+  Relation table = open_member(Member::kKeys, AccessShareLock);
+  const StoredKey stored = key_in(table, row_of(table, name));
+  relation_close(table, AccessShareLock);
+  if (!stored.may_be_used()) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
             errmsg("permission denied for short code key \"%s\"", excerpt(name)),
             errhint("Join the role that uses the key, or have the database's owner name another "
                     "with short_code_grant_key()."));
   }
-
-  const auto length = static_cast<size_t>(column_of(table, row, "length").value_or(0));
-  const std::optional<Datum> stored = column_of(table, row, "secret");
-  const std::string_view secret = stored ? view_of(*stored) : std::string_view{};
-  if (length < kMinKeyedLength || length > kMaxKeyedLength ||
-      secret.size() != entry.secret.size()) {
+  if (std::cmp_less(stored.length, kMinKeyedLength) ||
+      std::cmp_greater(stored.length, kMaxKeyedLength) ||
+      stored.secret.size() != sizeof(Aes128::Secret)) {
     ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
             errmsg("short code key \"%s\" is damaged", excerpt(name)));
   }
-  // Setting a cipher up costs more than all the rest, and the secret is nearly always the same.
-  if (entry.key.cipher.failed() ||
-      std::memcmp(entry.secret.data(), secret.data(), secret.size()) != 0) {
-    std::ranges::copy(secret, entry.secret.begin());
-    if (!entry.key.cipher.set_secret(entry.secret)) Key::report_cipher_failure();
-  }
-  relation_close(table, AccessShareLock);
+  return stored;
+}
 
-  std::ranges::copy(name, entry.name.begin());
-  entry.name_size = name.size();
-  entry.key.length = length;
+// `known` is the name's place in the cache, if it has one.
+[[gnu::noinline]] Key& load(std::string_view name, CachedKey* known) {
+  const uint64_t generation = cache_generation;
+  const StoredKey stored = read_for_use(name);
+  CachedKey& entry = known != nullptr ? *known : cache.add(name);
+  entry.generation = 0;
+
+  // Setting a cipher up costs more than all the rest, and the secret is nearly always the same.
+  Key& key = entry.key;
+  if (key.cipher.failed() || key.inverse.failed() ||
+      std::memcmp(entry.secret.data(), stored.secret.data(), entry.secret.size()) != 0) {
+    std::ranges::copy(stored.secret, entry.secret.begin());
+    if (!key.cipher.set_secret(entry.secret) ||
+        !key.inverse.set_secret(entry.secret, Aes128::Direction::kDecrypt)) {
+      Key::report_cipher_failure();
+    }
+  }
+  key.length = static_cast<size_t>(stored.length);
   entry.user = GetUserId();
   entry.generation = generation;
+  return key;
 }
 
 }  // namespace
 
 Key& find_key(std::string_view name) {
-  for (CachedKey& entry : cache) {
-    if (!entry.is_named(name)) continue;
-    if (entry.generation != cache_generation || entry.user != GetUserId()) {
-      load(name, entry);
-    }
-    return entry.key;
+  CachedKey* entry = cache.find(name);
+  if (entry != nullptr && entry->generation == cache_generation && entry->user == GetUserId()) {
+    return entry->key;
   }
-  CachedKey& victim = cache[next_victim++ % cache.size()];
-  load(name, victim);
-  return victim.key;
+  return load(name, entry);
 }
 
-Datum keys_without_a_role() {
-  ArrayBuildState* names = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+void drop_key(std::string_view name) {
+  if (!owns_database()) {
+    ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+            errmsg("must be the database's owner to drop a short code key"));
+  }
+  // This lock keeps other writers out, and lets readers in.
+  Relation table = open_member(Member::kKeys, ShareRowExclusiveLock);
+  delete_row(table, row_of(table, name));
+  // Has every backend, and this one at once, read its keys again.
+  CacheInvalidateRelcache(table);
+  CommandCounterIncrement();
+  relation_close(table, NoLock);
+}
+
+bool StoredKey::has_role() const {
+  return SearchSysCacheExists1(AUTHOID, ObjectIdGetDatum(used_by));
+}
+
+bool StoredKey::may_be_used() const {
+  return has_privs_of_role(GetUserId(), used_by) || owns_database();
+}
+
+std::span<const StoredKey> stored_keys() {
   Relation table = open_member(Member::kKeys, AccessShareLock);
   SysScanDesc scan = systable_beginscan(table, InvalidOid, false, nullptr, 0, nullptr);
-  for (HeapTuple row = nullptr; (row = systable_getnext(scan)) != nullptr;) {
-    if (SearchSysCacheExists1(AUTHOID, column_of(table, row, "used_by").value_or(0))) continue;
-    accumArrayResult(names, *column_of(table, row, "name"), false, TEXTOID, CurrentMemoryContext);
-  }
+  List* rows = NIL;
+  while (HeapTuple row = systable_getnext(scan)) rows = lappend(rows, heap_copytuple(row));
   systable_endscan(scan);
+
+  const auto count = static_cast<size_t>(list_length(rows));
+  const std::span keys{static_cast<StoredKey*>(palloc(count * sizeof(StoredKey))), count};
+  for (size_t i = 0; i < count; ++i) {
+    keys[i] = key_in(table, static_cast<HeapTuple>(list_nth(rows, static_cast<int>(i))));
+  }
   relation_close(table, AccessShareLock);
-  return makeArrayResult(names, CurrentMemoryContext);
+  std::ranges::sort(keys, {}, &StoredKey::name);
+  return keys;
 }
 
 void Key::report_cipher_failure() {

@@ -1,23 +1,13 @@
 #include "codes/unused_code.h"
 
-#include "core/base62.h"
-#include "server/index_probe.h"
-#include "server/members.h"
-#include "server/random.h"
-#include "server/text.h"
-#include "server/value_lock.h"
+#include "codes/routing.h"
+#include "codes/unique_indexes.h"
 
 extern "C" {
 #include <access/table.h>
-#include <catalog/pg_am.h>
-#include <catalog/pg_inherits.h>
-#include <catalog/pg_type.h>
-#include <parser/parse_coerce.h>
-#include <storage/bufmgr.h>
+#include <tcop/utility.h>
 #include <utils/acl.h>
-#include <utils/lsyscache.h>
 #include <utils/memutils.h>
-#include <utils/rel.h>
 #include <utils/rls.h>
 }
 
@@ -35,12 +25,12 @@ struct RecentCodes {
   Oid table;
   AttrNumber column;
   size_t count;
-  std::array<ValueLock, 4> locks;
+  std::array<CodeLocks, 4> codes;
 
-  void keep(const ValueLock& lock) {
-    ValueLock& place = locks[count % locks.size()];
-    if (count++ >= locks.size()) place.give_up();
-    place = lock;
+  void keep(const CodeLocks& locks) {
+    CodeLocks& place = codes[count++ % codes.size()];
+    place.give_up();
+    place = locks;
   }
 };
 
@@ -78,59 +68,33 @@ void check_may_read(Relation table, AttrNumber column, const char* column_name) 
   }
 }
 
-// ALTER TABLE computes new values first and builds its new indexes afterwards.
-bool is_built(Relation index) {
-  return index->rd_createSubid == InvalidSubTransactionId ||
-         index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX ||
-         RelationGetNumberOfBlocks(index) > 0;
+bool claim(Relation table, const char* column_name, Datum code, CodeLocks& locks) {
+  if (table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) {
+    return claim_if_free(table, column_name, code, locks);
+  }
+  // If no partition takes it, the INSERT will say so.
+  Relation partition = open_partition_for(table, code);
+  if (partition == nullptr) return true;
+  const bool is_free = claim_if_free(partition, column_name, code, locks);
+  table_close(partition, AccessShareLock);
+  return is_free;
 }
 
-Relation open_unique_index(Relation table, const char* column_name) {
-  const AttrNumber column = column_number(table, column_name);
-  List* indexes = RelationGetIndexList(table);
-  for (int i = 0; i < list_length(indexes); ++i) {
-    Relation index = index_open(list_nth_oid(indexes, i), AccessShareLock);
-    const FormData_pg_index& form = *index->rd_index;
-    if (form.indisunique && form.indisvalid && form.indnkeyatts == 1 &&
-        form.indkey.values[0] == column && index->rd_rel->relam == BTREE_AM_OID &&
-        RelationGetIndexPredicate(index) == NIL && is_built(index)) {
-      if (IsBinaryCoercible(TEXTOID, index->rd_opcintype[0])) return index;
-      ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-              errmsg("column \"%s\" of table \"%s\" is not of type text or varchar", column_name,
-                     RelationGetRelationName(table)));
-    }
-    index_close(index, AccessShareLock);
-  }
-  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-          errmsg("column \"%s\" of table \"%s\" has no unique index", column_name,
-                 RelationGetRelationName(table)),
-          errdetail("The index must be valid, not partial, and on that column alone. To add such a "
-                    "column to existing rows, add it without the default, then UPDATE it."),
-          errhint("Run: ALTER TABLE %s ADD UNIQUE (%s);",
-                  quote_qualified_identifier(get_namespace_name(RelationGetNamespace(table)),
-                                             RelationGetRelationName(table)),
-                  quote_identifier(column_name)));
-}
-
-// `tables` is a table and all its partitions, already locked.
-bool is_taken(const List* tables, const char* column_name, Datum code) {
-  bool taken = false;
-  for (int i = 0; i < list_length(tables) && !taken; ++i) {
-    Relation table = table_open(list_nth_oid(tables, i), NoLock);
-    Relation index = open_unique_index(table, column_name);
-    if (table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) {
-      const Probe probe = probe_index(table, index, std::array{code});
-      taken = probe.row != nullptr || probe.is_busy();
-    }
-    index_close(index, NoLock);
-    table_close(table, NoLock);
-  }
-  return taken;
+[[noreturn]] void report_full(Relation table, const char* column_name, std::string_view pattern) {
+  const bool is_plain = pattern.find_first_not_of(kBlank) == std::string_view::npos;
+  ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+          errmsg("the space of %s is full in column \"%s\" of table \"%s\"",
+                 is_plain ? psprintf("%zu-character codes", pattern.size())
+                          : psprintf("pattern \"%s\"", excerpt(pattern)),
+                 column_name, RelationGetRelationName(table)),
+          errdetail("%d random codes in a row were taken.", kMaxDraws),
+          errhint("Use a greater length."));
 }
 
 }  // namespace
 
-Datum draw_unused_code(Oid table_oid, const char* column_name, size_t length) {
+Datum draw_unused_code(Oid table_oid, const char* column_name, const CodeForm& form) {
+  PreventCommandDuringRecovery("short_code_unused()");
   Relation table = try_table_open(table_oid, AccessShareLock);
   if (table == nullptr) {
     ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
@@ -142,37 +106,28 @@ Datum draw_unused_code(Oid table_oid, const char* column_name, size_t length) {
   }
   const AttrNumber column = column_number(table, column_name);
   check_may_read(table, column, column_name);
-  // Reports a missing index before any code is locked.
-  index_close(open_unique_index(table, column_name), NoLock);
-  const List* tables = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
-                           ? find_all_inheritors(table_oid, AccessShareLock, nullptr)
-                           : lappend_oid(NIL, table_oid);
+  require_unique_index(table, column_name);
 
   RecentCodes& recent = recent_codes_of(table_oid, column);
-  const Datum code = make_text(length, [](std::span<char>) {});
   MemoryContext scratch =
       AllocSetContextCreate(CurrentMemoryContext, "short_code_unused", ALLOCSET_DEFAULT_SIZES);
   MemoryContext caller = MemoryContextSwitchTo(scratch);
   for (int draws = 0; draws < kMaxDraws; ++draws) {
     CHECK_FOR_INTERRUPTS();
     MemoryContextReset(scratch);
-    base62_fill_random({VARDATA(DatumGetPointer(code)), length}, random_word);
-    const ValueLock lock{table_oid, column, ValueLock::hash_of(view_of(code))};
-    if (!lock.try_keep()) continue;
-    if (!is_taken(tables, column_name, code)) {
-      recent.keep(lock);
+    const Datum code = form.draw();
+    CodeLocks locks;
+    if (claim(table, column_name, code, locks)) {
+      recent.keep(locks);
       MemoryContextSwitchTo(caller);
+      const Datum result = text_of(view_of(code));
       MemoryContextDelete(scratch);
       table_close(table, NoLock);
-      return code;
+      return result;
     }
-    lock.give_up();
+    locks.give_up();
   }
-  ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
-          errmsg("the space of %zu-character codes is full in column \"%s\" of table \"%s\"",
-                 length, column_name, RelationGetRelationName(table)),
-          errdetail("%d random codes in a row were taken.", kMaxDraws),
-          errhint("Use a greater length."));
+  report_full(table, column_name, form.pattern);
 }
 
 }  // namespace snowflake

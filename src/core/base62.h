@@ -118,16 +118,26 @@ constexpr Decoded<Number> base62_read(std::string_view code, const Alphabet& alp
   return {number, CodeFault::kNone, 0};
 }
 
-// Fills `code` with uniform digits. `random` gives 64 uniform bits a call.
-template <typename Random>
-constexpr void base62_fill_random(std::span<char> code, Random&& random) {
-  for (size_t filled = 0; filled < code.size();) {
-    uint64_t bits = random();
-    for (int draws = 64 / 6; draws > 0 && filled < code.size(); --draws, bits >>= 6) {
-      // Folding 62 and 63 onto other digits would favour those.
-      if ((bits & 63) < kBase) code[filled++] = kDefaultAlphabet.digit(bits & 63);
+// Reads exactly 22 digits of the default alphabet; null if one is foreign, or past 128 bits. It
+// works in three parts, so that only the last step needs wide arithmetic that can overflow.
+constexpr std::optional<unsigned __int128> base62_read_22(std::string_view code) {
+  constexpr size_t kPart = kBigintDigits - 1;
+  constexpr size_t kHead = kUuidDigits - 2 * kPart;
+  unsigned seen = 0;
+  const auto part = [&](size_t start, size_t length) {
+    uint64_t number = 0;
+    for (size_t i = start; i < start + length; ++i) {
+      const uint8_t value = kDefaultAlphabet.value(code[i]);
+      seen |= value;
+      number = number * kBase + value;
     }
-  }
+    return number;
+  };
+  unsigned __int128 number = part(0, kHead);
+  number = number * kPowers[kPart] + part(kHead, kPart);
+  const bool overflows = __builtin_mul_overflow(number, kPowers[kPart], &number) ||
+                         __builtin_add_overflow(number, part(kHead + kPart, kPart), &number);
+  return overflows || seen == Alphabet::kForeign ? std::nullopt : std::optional{number};
 }
 
 }  // namespace snowflake

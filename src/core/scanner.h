@@ -47,6 +47,13 @@ class Scanner {
     return true;
   }
 
+  // As it is, in either case. There must be one.
+  constexpr char take_byte() {
+    const char byte = rest_.front();
+    rest_.remove_prefix(1);
+    return byte;
+  }
+
   constexpr bool take_letter() { return at_letter() && take(peek()); }
 
   // Takes all of `wanted` or nothing.

@@ -45,8 +45,7 @@ class IdempotencyStore {
   // After that an uncommitted row shows who holds the key, so no lock is kept for each claim.
   template <typename Action>
   void inspect(IdempotencyKey key, LOCKMODE mode, Action&& action) {
-    ValueLock{RelationGetRelid(table_), 0, key.hash()}.hold_during(mode,
-                                                                   [&] { action(read(key)); });
+    ValueLock{RelationGetRelid(table_), key.hash()}.hold_during(mode, [&] { action(read(key)); });
   }
 
   // Like inspect(), but first waits for any other transaction that is changing the key.

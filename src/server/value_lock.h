@@ -17,8 +17,9 @@ namespace snowflake {
 class ValueLock {
  public:
   ValueLock() = default;
-  ValueLock(Oid table, AttrNumber column, uint32 hash) {
-    SET_LOCKTAG_OBJECT(tag_, MyDatabaseId, table, hash, static_cast<uint16>(column));
+  // The tag is that of a row which can't exist, because tools take an object's tag for a catalog's.
+  ValueLock(Oid relation, uint32 hash) {
+    SET_LOCKTAG_TUPLE(tag_, MyDatabaseId, relation, hash, InvalidOffsetNumber);
   }
 
   static uint32 hash_of(std::string_view value) {

@@ -13,6 +13,7 @@ GENERATORS = {
     "snowflake_code()": "text",
     "uuid7()": "uuid",
     "uuid4()": "uuid",
+    "short_code_fill('####-####')": "text",
     "'x' || short_code_random(12)": "text",
 }
 COLUMNS = "id bigint DEFAULT snowflake_id(), n integer"

@@ -67,3 +67,29 @@ def test_short_codes(session):
         assert session.value("SELECT short_code_decode(%s, %s)", row["code"], key) == int(
             row["number"]
         )
+
+
+def test_public_ids(session):
+    for row in vectors("public_ids.tsv"):
+        key = row["secret"]
+        session.value("SELECT short_code_ensure_key(%s, secret => %s)", key, bytes.fromhex(key))
+        for way, given, expected in [("en", "id", row["code"]), ("de", "code", int(row["id"]))]:
+            query = f"SELECT public_id_{way}code(%s, %s, %s)"
+            assert session.value(query, row[given], row["prefix"], key) == expected, row
+
+
+def test_typeids(session):
+    for row in vectors("typeid_valid.tsv"):
+        id, prefix, code = uuid.UUID(row["uuid"]), row["prefix"], row["typeid"]
+        query = "SELECT typeid_encode(%s, %s), typeid_decode(%s), typeid_decode(%s, %s)"
+        assert session.row(query, id, prefix, code, code, prefix) == (code, id, id), row
+    for row in vectors("typeid_invalid.tsv"):
+        assert session.value("SELECT typeid_decode(%s)", row["typeid"]) is None, row
+
+
+def test_ulids(session):
+    for row in vectors("ulid.tsv"):
+        query = "SELECT id, ulid_encode(id) FROM ulid_decode(%s) AS id"
+        valid = row["valid"] == "t"
+        expected = (uuid.UUID(row["uuid"]), row["ulid"].upper()) if valid else (None, None)
+        assert session.row(query, row["ulid"]) == expected, row

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from uuid import UUID
 
@@ -121,4 +122,17 @@ def test_the_application_goes_on_in_a_restored_dump(app):
     assert "No migrations to apply" in app.manage("migrate")
     after = app.evaluate("", "Order.objects.create(item='jam').id")
     assert app.db.column("SELECT id FROM shop_order ORDER BY id") == [before, after]
+    assert still_decodes(app.db, code)
+
+
+def test_the_key_migration_makes_a_key_and_leaves_one_that_is_there(app, tmp_path):
+    shutil.copytree(app.directory, tmp_path, dirs_exist_ok=True)
+    app.directory = tmp_path
+    app.manage("makemigrations", "shop", "--empty", "--name", "keys")
+    (file,) = tmp_path.glob("shop/migrations/*_keys.py")
+    app.edit(file, "    operations = [\n", "    operations = [\n" + snippet("django-seed"))
+    app.manage("migrate")
+    code = app.db.value("SELECT short_code_encode(42, 'links')")
+    app.manage("migrate", "shop", "0002")
+    app.manage("migrate")
     assert still_decodes(app.db, code)

@@ -96,3 +96,11 @@ def test_the_application_goes_on_in_a_restored_dump(app):
     after = app.query(snippet("drizzle-create"), "order.id")
     assert app.db.column("SELECT id FROM orders ORDER BY id") == [before, after]
     assert still_decodes(app.db, code)
+
+
+def test_the_seed_makes_a_key_and_can_run_twice(app):
+    app.push()
+    app.query(snippet("drizzle-seed"), "null")
+    code = app.db.value("SELECT short_code_encode(42, 'links')")
+    app.query(snippet("drizzle-seed"), "null")
+    assert still_decodes(app.db, code)

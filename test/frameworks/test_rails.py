@@ -126,3 +126,14 @@ def test_the_application_goes_on_in_a_restored_dump(app):
     after = app.evaluate("", "Order.create!.id")
     assert app.db.column("SELECT id FROM orders ORDER BY id") == [before, after]
     assert still_decodes(app.db, code)
+
+
+def test_seeds_give_a_loaded_schema_its_key_and_can_run_twice(app):
+    app.write("db/seeds.rb", snippet("rails-seed"))
+    app.rake("db:create", "db:test:prepare")
+    app.stage = "test"
+    app.rake("db:seed")
+    test_db = app.db.other(f"{app.db.name}_test")
+    code = test_db.value("SELECT short_code_encode(42, 'links')")
+    app.rake("db:seed")
+    assert still_decodes(test_db, code)

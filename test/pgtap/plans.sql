@@ -1,6 +1,6 @@
 -- Filters on an id's time use its index and read only the matching partitions.
 BEGIN;
-SELECT plan(16);
+SELECT plan(18);
 
 -- The scans that ran, as "node type on table".
 CREATE FUNCTION pg_temp.scans(query text) RETURNS text[] LANGUAGE plpgsql AS $$
@@ -55,6 +55,13 @@ SELECT is(count(*), 60::bigint, 'since is included and until is not')
 FROM ids WHERE snowflake_between(id, now() - interval '1 h', now());
 SELECT is(count(*), 60::bigint, 'the same for UUIDs')
 FROM uuids WHERE uuid7_between(id, now() - interval '1 h', now());
+
+SELECT short_code_create_key('new'), short_code_create_key('old') \gset
+SELECT public_id_encode(max(id), 'usr', 'old') AS code FROM ids2 \gset
+PREPARE find (text) AS SELECT * FROM ids WHERE id = public_id_decode($1, 'usr', 'new', 'old');
+SELECT is(pg_temp.scans(format('EXECUTE find (%L)', :'code')), '{index on ids2}', 'a public id: ' || mode)
+FROM unnest('{force_custom_plan, force_generic_plan}'::text[]) AS mode,
+    set_config('plan_cache_mode', mode, true);
 
 SELECT * FROM finish();
 ROLLBACK;

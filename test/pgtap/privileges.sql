@@ -1,6 +1,6 @@
 -- Who may do what, with roles changing inside one transaction.
 BEGIN;
-SELECT plan(27);
+SELECT plan(33);
 SET snowflake.machine_id = 7;
 CREATE ROLE keeper;
 CREATE ROLE apps;
@@ -16,6 +16,7 @@ GRANT SELECT (code) ON links TO app;
 SELECT is(count(DISTINCT secret), 2::bigint, 'the owner reads secrets, and they differ')
 FROM snowflake_internal.short_code_keys;
 SELECT lives_ok($$ SELECT short_code_encode(1, 'own') $$, 'a key is its maker''s by default');
+SELECT lives_ok($$ SELECT short_code_encode(1, 'shared') $$, 'the owner may use every key');
 SELECT throws_ok($$ UPDATE snowflake_internal.short_code_keys SET length = 5 $$, '42501', NULL, 'a key never changes');
 SELECT throws_ok($$ DELETE FROM snowflake_internal.short_code_keys $$, '42501', NULL, 'nor goes away');
 SELECT throws_ok($$ SELECT snowflake_reset() $$, '42501', NULL, 'only a superuser resets');
@@ -25,6 +26,7 @@ SELECT lives_ok($$ SELECT snowflake_register_machine('m') $$, 'the owner registe
 SET ROLE app;
 SELECT lives_ok($$ SELECT short_code_encode(1, 'shared') $$, 'a member uses a key');
 SELECT throws_ok($$ TABLE snowflake_internal.short_code_keys $$, '42501', NULL, 'but reads no secret');
+SELECT results_eq('SELECT name FROM short_code_list_keys()', ARRAY['shared'], 'and lists only its own');
 SELECT lives_ok($$ INSERT INTO links DEFAULT VALUES $$, 'SELECT on the column is enough');
 
 SET ROLE outsider;
@@ -32,6 +34,10 @@ SELECT throws_ok(statement, '42501', NULL, 'an outsider may not: ' || statement)
 FROM unnest(ARRAY[
     $$SELECT short_code_encode(1, 'shared')$$,
     $$SELECT short_code_decode('abcdefg', 'shared')$$,
+    $$SELECT public_id_encode(1, 'usr', 'shared')$$,
+    $$SELECT public_id_decode('', 'usr', 'shared')$$,
+    $$SELECT short_code_ensure_key('shared')$$,
+    $$SELECT short_code_drop_key('shared')$$,
     $$SELECT short_code_create_key('mine')$$,
     $$SELECT short_code_grant_key('shared', 'outsider')$$,
     $$INSERT INTO links DEFAULT VALUES$$,

@@ -1,7 +1,7 @@
 -- Frequency tests. The source can't be seeded, so each bound is 7 standard deviations wide: a sound
 -- generator fails here less than once in a hundred million runs.
 BEGIN;
-SELECT plan(5);
+SELECT plan(13);
 
 CREATE TEMP TABLE samples AS
 SELECT uuid_send(uuid7()) AS v7, uuid_send(uuid4()) AS v4, uuid_send(uuid7_at('2024-01-01')) AS fixed,
@@ -34,6 +34,16 @@ FROM (
     SELECT FROM generate_series(1, 20000) AS n, string_to_table(short_code_random(62 + 0 * n), NULL) AS c
     GROUP BY c COLLATE "C" HAVING abs(count(*) - 20000) < 7 * sqrt(20000)
 ) AS fair;
+
+SELECT is(count(*), size::bigint, 'each character of ' || alphabet || ' is as likely as any other')
+FROM (VALUES ('crockford', 32), ('default', 62), ('ascii', 62), ('base58', 58), ('lower', 36),
+        ('digits', 10), ('no_vowels', 27), ('chars:#ab', 3)) AS alphabets (alphabet, size),
+    LATERAL (
+        SELECT FROM generate_series(1, 5000) AS n,
+            string_to_table(short_code_fill(repeat('#', size + 0 * n), alphabet), NULL) AS c
+        GROUP BY c COLLATE "C" HAVING abs(count(*) - 5000) < 7 * sqrt(5000)
+    ) AS fair
+GROUP BY alphabet, size;
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -73,12 +73,22 @@ TEST(Base62, RejectsBadAlphabets) {
   for (const char* rest : {"", "a", "\xe9", "-_"}) EXPECT_FALSE(Alphabet::from(most + rest));
 }
 
-TEST(Base62, RandomCodesUseEachDrawEvenly) {
-  // Every 6-bit draw in turn, each ten times a word.
-  uint64_t draw = 0;
-  std::string code(size_t{2} * 10 * kBase, '?');
-  base62_fill_random(code, [&] { return draw++ % 64 * 0x41'0410'4104'1041; });
-  for (const char digit : kDefaultAlphabet.digits()) EXPECT_EQ(std::ranges::count(code, digit), 20);
+TEST(Base62, ReadsTwentyTwoDigitsAsTheGeneralReaderDoes) {
+  Dice dice;
+  int valid = 0;
+  for (int i = 0; i < 200'000; ++i) {
+    std::string code = "7N42dgm5tFLK9N8MT7fHC7";  // the largest
+    for (auto edits = dice.between(0, 3); edits > 0; --edits) {
+      code[dice() % code.size()] =
+          static_cast<char>(dice() % 9 == 0 ? dice() : dice.between('0', 'z'));
+    }
+    const auto general = base62_read<unsigned __int128>(code, kDefaultAlphabet);
+    const auto found = base62_read_22(code);
+    ASSERT_EQ(found.has_value(), general.fault == CodeFault::kNone) << code;
+    ASSERT_TRUE(!found || *found == general.number) << code;
+    valid += found ? 1 : 0;
+  }
+  EXPECT_GT(valid, 50'000);
 }
 
 TEST(Odds, MatchTheProductOfEachDrawsChance) {

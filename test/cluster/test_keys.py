@@ -1,0 +1,84 @@
+"""Keys through changes of role and owner, restores and rotation."""
+
+import pytest
+from psycopg import errors
+from support import at_once, dump, move, owned_database, restore
+
+from harness.manual import snippet
+
+ENCODE = "SELECT short_code_encode(42, 'links')"
+FINGERPRINTS = "SELECT name, fingerprint FROM short_code_list_keys()"
+
+
+@pytest.fixture
+def keeper(cluster):
+    database = owned_database(cluster.start())
+    database.execute("CREATE EXTENSION snowflake")
+    return database
+
+
+def test_the_owner_uses_a_key_whose_role_is_gone(cluster, keeper):
+    admin = keeper.other(user="postgres")
+    admin.execute("CREATE ROLE web", "SELECT short_code_create_key('links', used_by => 'web')")
+    code = admin.value(ENCODE)
+    admin.execute("REASSIGN OWNED BY web TO keeper", "DROP ROLE web")
+    assert keeper.value(ENCODE) == code
+    assert keeper.rows("SELECT name, used_by FROM short_code_list_keys()") == [("links", None)]
+
+
+def test_a_new_owner_restores_a_materialized_view_of_codes(cluster, keeper):
+    keeper.execute(
+        "SELECT short_code_create_key('links')", f"CREATE MATERIALIZED VIEW v AS {ENCODE}"
+    )
+    server = cluster.start()
+    server.execute("CREATE ROLE heir LOGIN", "CREATE DATABASE app OWNER heir")
+    heir = server.other("app", "heir")
+    move(cluster, "custom", keeper, heir, "-1", "--no-owner")
+    assert heir.value("TABLE v") == keeper.value(ENCODE)
+
+
+def test_a_group_role_shares_a_key(cluster):
+    server = cluster.start()
+    server.execute("CREATE USER web; CREATE USER worker", "SELECT short_code_create_key('links')")
+    server.psql(snippet("share-a-key"))
+    assert server.other(user="web").value(ENCODE) == server.other(user="worker").value(ENCODE)
+
+
+def test_a_data_only_dump_brings_its_keys_to_a_migrated_database(cluster, keeper):
+    target = owned_database(cluster.start())
+    target.execute("CREATE EXTENSION snowflake")
+    for database in [keeper, target]:
+        database.execute("SELECT short_code_ensure_key('links')")
+    assert target.rows(FINGERPRINTS) != keeper.rows(FINGERPRINTS)
+
+    target.psql(snippet("drop-all-keys"))
+    restore(cluster, dump(cluster, "custom", keeper), target, "--data-only")
+    assert target.rows(FINGERPRINTS) == keeper.rows(FINGERPRINTS)
+    assert target.value(ENCODE) == keeper.value(ENCODE)
+
+
+def test_seeds_at_once_agree_on_one_key(db):
+    def seed(session, _):
+        session.execute("SELECT short_code_ensure_key('links')")
+        return session.value(ENCODE)
+
+    assert len(set(at_once([db] * 4, seed))) == 1
+
+
+def test_another_session_loses_a_dropped_key(db):
+    db.execute("SELECT short_code_create_key('links')")
+    with db.connect() as session:
+        session.value(ENCODE)
+        db.execute("SELECT short_code_drop_key('links')")
+        with pytest.raises(errors.UndefinedObject):
+            session.value(ENCODE)
+
+
+def test_more_keys_and_prefixes_than_a_backend_keeps_ready(db):
+    db.execute("SELECT short_code_create_key('k' || n) FROM generate_series(0, 2999) AS n")
+    query = """
+        SELECT count(DISTINCT right(code, 22)), bool_and(public_id_decode(code, prefix, key) = 1)
+        FROM generate_series(1, 9000) AS n, concat('k', n % 3000) AS key,
+            translate(key, '0123456789', 'abcdefghij') AS prefix,
+            public_id_encode(1, prefix, key) AS code"""
+    assert db.rows(query) == [(3000, True)]
