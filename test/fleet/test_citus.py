@@ -1,0 +1,345 @@
+"""docs/citus.md, on a coordinator and its workers."""
+
+import re
+
+import pytest
+from citus_cluster import Citus
+from load import Load
+from psycopg import errors
+from support import problems
+
+from harness.manual import snippet
+from harness.process import wait_until
+
+COORDINATOR, WORKER_1, WORKER_2, WORKER_3 = 0, 101, 102, 103
+TENANTS = """
+CREATE TABLE tenants (tenant integer PRIMARY KEY);
+SELECT create_distributed_table('tenants', 'tenant', colocate_with => 'events');
+INSERT INTO tenants SELECT generate_series(1, 100);
+"""
+FROM_TENANTS = "INSERT INTO events SELECT tenant FROM tenants"
+
+
+def with_tables(citus):
+    citus.coordinator.psql(snippet("citus-tables") + TENANTS)
+    return citus
+
+
+@pytest.fixture
+def citus(cluster):
+    return with_tables(Citus(cluster, snippet("citus-map")))
+
+
+def findings(citus):
+    """The result of each node that the page's check lists, by its socket directory."""
+    return {name: result for name, _, result in citus.coordinator.rows(snippet("citus-check"))}
+
+
+def repeats_from_workers(node):
+    node.execute("TRUNCATE events", FROM_TENANTS)
+    ids = node.column("SELECT id FROM events")
+    assert len(ids) == 100
+    return len(ids) - len(set(ids))
+
+
+# Ids
+
+
+@pytest.mark.parametrize("table, column", [("orders", "item"), ("events", "tenant")])
+def test_which_node_makes_the_ids(citus, table, column):
+    def makers(node, script):
+        node.psql(script)
+        machines = node.column(f"SELECT DISTINCT snowflake_machine(id) FROM {table} ORDER BY 1")
+        citus.coordinator.execute(f"TRUNCATE {table}")
+        return machines
+
+    insert = f"INSERT INTO {table} ({column})"
+    local = "CREATE TEMP TABLE here AS SELECT generate_series(1, 50);"
+    for node, own in [(citus.coordinator, COORDINATOR), (citus.workers[0], WORKER_1)]:
+        assert makers(node, f"{insert} VALUES (1)") == [own]
+        assert makers(node, f"{insert} VALUES (1), (2), (3), (4), (5), (6)") == [own]
+        assert makers(node, f"COPY {table} ({column}) FROM STDIN;\n1\n2\n3\n4\n5\n6\n") == [own]
+        assert makers(node, f"{insert} SELECT generate_series(1, 50)") == [own]
+        assert makers(node, f"{local} {insert} TABLE here") == [own]
+        assert makers(node, f"{insert} SELECT tenant FROM tenants") == [WORKER_1, WORKER_2]
+        assert makers(node, f"{insert} SELECT tenant + 1 FROM tenants") == [WORKER_1, WORKER_2]
+
+
+def test_a_rebalance_onto_a_new_worker_under_load(citus):
+    coordinator, worker = citus.coordinator, citus.workers[0]
+    coordinator.psql(snippet("citus-no-repartition"))
+    clients = [
+        (coordinator.dsn, "INSERT INTO orders (item) VALUES ('tea'), ('milk') RETURNING id"),
+        (coordinator.dsn, f"{FROM_TENANTS} RETURNING id"),
+        (worker.dsn, "INSERT INTO events VALUES (1), (2), (3) RETURNING id"),
+    ]
+    with Load(clients) as load:
+        load.wait_for_more()
+        citus.add_worker()
+        coordinator.psql(snippet("citus-rebalance"))
+        from_newcomer = "SELECT count(*) FROM events WHERE snowflake_machine(id) = %s"
+        wait_until(lambda: coordinator.value(from_newcomer, WORKER_3) > 1000)
+
+    print(f"{len(load.ids)} ids")
+    assert load.errors == []
+    assert len(set(load.ids)) == len(load.ids)
+    stored = coordinator.column("SELECT id FROM orders UNION ALL SELECT id FROM events")
+    assert sorted(stored) == sorted(load.ids)
+    assert {id >> 12 & 1023 for id in stored} == {COORDINATOR, WORKER_1, WORKER_2, WORKER_3}
+    holders = "SELECT count(DISTINCT nodename) FROM citus_shards GROUP BY table_name"
+    assert coordinator.column(holders) == [3, 3, 3]
+    assert findings(citus) == {}
+
+
+def test_a_time_range_uses_the_workers_indexes(citus):
+    with citus.coordinator.connect() as session:
+        session.execute(
+            """INSERT INTO orders
+               SELECT snowflake_compose(now() - n * interval '1 hour' + '30 min', 1023, 0), n
+               FROM generate_series(1, 20000) AS n;
+               INSERT INTO events SELECT 1, id FROM orders"""
+        )
+        session.execute("ANALYZE orders, events")
+        session.execute("SET citus.explain_all_tasks = on")
+        query = snippet("citus-range")
+        assert [item for _, item in session.rows(query)] == ["1"]
+
+        of_a_tenant = query.replace("orders WHERE", "events WHERE tenant = 1 AND")
+        for statement, shards in [(query, 6), (of_a_tenant, 1)]:
+            plan = "\n".join(session.column(f"EXPLAIN {statement}"))
+            assert f"Task Count: {shards}\n" in plan
+            bounds = r"Index Cond: .*id >= snowflake_floor.* AND \(id < snowflake_floor"
+            assert len(re.findall(bounds, plan)) == shards, plan
+
+
+# Checks
+
+
+def test_the_check_lists_a_worker_that_the_map_lacks_and_one_that_is_down(citus):
+    assert findings(citus) == {}
+    stranger = citus.add_worker("stranger")
+    citus.workers[0].stop()
+    found = findings(citus)
+    assert found.keys() == {str(stranger.host), str(citus.workers[0].host)}
+    assert found[str(stranger.host)].startswith("error: there is no machine id")
+
+
+def test_two_nodes_on_one_host_are_found(citus):
+    assert citus.coordinator.rows(snippet("citus-shared-ids")) == []
+    citus.add_worker("worker-2")
+    assert citus.coordinator.rows(snippet("citus-shared-ids")) == [(str(WORKER_2), 2)]
+
+
+# Keyed codes
+
+LINKS = """
+CREATE ROLE "Link app" LOGIN;
+SELECT short_code_create_key('links', length => 5, used_by => '"Link app"');
+SELECT short_code_create_key('it''s $$ odd');
+CREATE TABLE links (code text PRIMARY KEY, number bigint);
+SELECT create_distributed_table('links', 'code');
+GRANT SELECT ON links TO PUBLIC;
+INSERT INTO links SELECT short_code_encode(n, 'links'), n FROM generate_series(1, 100) AS n;
+"""
+RIGHT_CODES = """SELECT count(*) FROM links
+    WHERE short_code_decode(code, 'links') = number AND short_code_encode(number, 'links') = code"""
+
+
+def copy_keys(citus):
+    outcomes = citus.coordinator.rows(snippet("citus-copy-keys"))
+    assert [success for _, _, success, _ in outcomes] == [True] * 2 * len(citus.workers), outcomes
+    keys = "SELECT * FROM snowflake_internal.short_code_keys ORDER BY name"
+    assert all(worker.rows(keys) == citus.coordinator.rows(keys) for worker in citus.workers)
+
+
+def test_a_worker_has_no_key_and_one_made_there_is_wrong_until_it_is_replaced(citus):
+    citus.coordinator.psql(LINKS)
+    with citus.coordinator.connect() as session:
+        with pytest.raises(errors.UndefinedObject, match='key "links" does not exist') as info:
+            session.execute(RIGHT_CODES)
+        assert "pass that secret: a new one gives other codes" in info.value.diag.message_hint
+
+        for worker in citus.workers:
+            worker.execute("SELECT short_code_create_key('links', length => 5)")
+        assert session.value(RIGHT_CODES) == 0
+        copy_keys(citus)
+        assert session.value(RIGHT_CODES) == 100
+
+
+def test_copying_keys_twice_after_a_grant_and_to_a_later_worker(citus):
+    citus.coordinator.psql(LINKS)
+    app, other = (citus.coordinator.other(user=name) for name in ["'Link app'", "other"])
+    for _ in range(2):
+        copy_keys(citus)
+        assert app.value(RIGHT_CODES) == 100
+
+    citus.coordinator.execute("CREATE ROLE other LOGIN")
+    citus.coordinator.execute("SELECT short_code_grant_key('links', 'other')")
+    late = citus.add_worker()
+    copy_keys(citus)
+    citus.coordinator.rows(
+        """SELECT citus_move_shard_placement(shardid, nodename, nodeport, %s, %s, 'block_writes')
+           FROM (SELECT * FROM citus_shards WHERE table_name = 'links'::regclass LIMIT 1) AS one""",
+        str(late.host),
+        late.port,
+    )
+    assert other.value(RIGHT_CODES) == 100
+    with pytest.raises(errors.InsufficientPrivilege, match="short code key"):
+        app.value(RIGHT_CODES)
+    assert findings(citus) == {}
+
+
+# Limits
+
+
+@pytest.mark.parametrize("target", ["DATABASE postgres", "ROLE postgres"])
+def test_a_machine_id_in_the_catalogs_repeats_ids_unless_there_is_a_map(cluster, target):
+    citus = with_tables(Citus(cluster))
+    for number, node in enumerate(citus.nodes):
+        node.set("snowflake.machine_id", number)
+    citus.coordinator.execute(f"ALTER {target} SET snowflake.machine_id = 9")
+    citus.freeze_clocks()
+    assert repeats_from_workers(citus.coordinator) > 0
+    warning = f"warning: snowflake.machine_id is set to 9 for {target.lower()}"
+    assert list(findings(citus).values()) == [warning] * 3
+
+    for node in citus.nodes:
+        node.clock.shift(0)
+        node.set("snowflake.machine_map", snippet("citus-map").split("'")[1])
+        assert node.value("SHOW snowflake.machine_id") == "9"
+    citus.freeze_clocks()
+    assert repeats_from_workers(citus.coordinator) == 0
+    assert findings(citus) == {}
+
+
+def test_a_machine_argument_repeats_ids_until_it_is_left_out(citus):
+    coordinator = citus.coordinator
+    coordinator.execute(
+        "DROP TABLE events",
+        "CREATE TABLE events (tenant integer, id bigint DEFAULT snowflake_id(machine => 5))",
+        "SELECT create_distributed_table('events', 'tenant')",
+    )
+    citus.freeze_clocks()
+    assert repeats_from_workers(coordinator) > 0
+    assert findings(citus) == {}
+    coordinator.psql(snippet("citus-plain-default"))
+    assert repeats_from_workers(coordinator) == 0
+
+
+def test_alter_table_takes_arguments_by_position_only(citus):
+    alter = "ALTER TABLE events ALTER id SET DEFAULT snowflake_id({})"
+    with pytest.raises(errors.InternalError_, match="unrecognized node type"):
+        citus.coordinator.execute(alter.format("layout => 'js'"))
+    citus.coordinator.execute(alter.format("'js'"), "INSERT INTO events VALUES (1)")
+    assert citus.coordinator.value("SELECT id FROM events") < 2**53
+
+
+def test_a_distribution_column_is_converted_before_it_becomes_one(citus):
+    coordinator = citus.coordinator
+    create = "CREATE TABLE {0} (id serial8 PRIMARY KEY); INSERT INTO {0} DEFAULT VALUES;"
+    convert = "SELECT snowflake_convert('{0}');"
+    distribute = "SELECT create_distributed_table('{0}', 'id');"
+    with pytest.raises(RuntimeError, match="involving partition column"):
+        coordinator.psql((create + distribute + convert).format("late"))
+    coordinator.psql((create + convert + distribute).format("early"))
+    id = citus.workers[0].value("INSERT INTO early DEFAULT VALUES RETURNING id")
+    assert coordinator.value("SELECT snowflake_machine(%s)", id) == WORKER_1
+
+
+def test_a_new_column_in_a_reference_table(citus):
+    def copies():
+        query = "SELECT array_agg(id ORDER BY code) FROM %s"
+        return coordinator.column(
+            "SELECT result FROM run_command_on_placements('countries', %s) WHERE success", query
+        )
+
+    coordinator = citus.coordinator
+    coordinator.execute(
+        "CREATE TABLE countries (code text PRIMARY KEY)",
+        "SELECT create_reference_table('countries')",
+        "INSERT INTO countries VALUES ('fr'), ('jp')",
+        "ALTER TABLE countries ADD COLUMN id bigint DEFAULT snowflake_id()",
+    )
+    assert len(set(copies())) == 3
+
+    coordinator.execute("ALTER TABLE countries DROP COLUMN id")
+    coordinator.psql(snippet("citus-reference-ids"))
+    citus.workers[0].execute("INSERT INTO countries VALUES ('ke')")
+    coordinator.execute("INSERT INTO countries SELECT upper(code) FROM countries")
+    assert copies() == copies()[:1] * 3
+    assert coordinator.value("SELECT count(DISTINCT id) FROM countries") == 6
+
+
+def test_unused_codes_collide_and_a_repeated_insert_does_not(citus):
+    unused = "short_code_unused('invites', 'code', 1)"
+    with citus.coordinator.connect() as session:
+        session.execute(f"CREATE TABLE invites (code text PRIMARY KEY DEFAULT {unused})")
+        with pytest.raises(errors.UndefinedTable):
+            session.execute("SELECT create_distributed_table('invites', 'code')")
+        session.execute("DROP TABLE invites")
+
+        # With one character there are 62 codes.
+        session.execute(snippet("citus-invites").replace("(7)", "(1)"))
+        codes = []
+        while len(codes) < 62:
+            codes += session.column(snippet("citus-invite"))
+        assert len(set(codes)) == session.value("SELECT count(*) FROM invites") == 62
+
+        with pytest.raises(errors.UniqueViolation):
+            session.execute(f"INSERT INTO invites VALUES ({unused})")
+
+
+def test_an_idempotency_key_holds_on_one_node(citus):
+    coordinator, request = citus.coordinator, snippet("citus-claim")
+    orders = "SELECT count(*) FROM orders"
+    coordinator.psql(request.replace("COMMIT", "ROLLBACK"))
+    assert coordinator.value(orders) == 0
+    coordinator.psql(request * 2)
+    assert coordinator.value(orders) == 1
+
+    claim = "SELECT status FROM idempotency_claim('orders', 'key-1')"
+    assert [node.value(claim) for node in citus.nodes] == ["replay", "new", "new"]
+
+
+def test_a_distributed_function_claims_on_two_nodes(citus):
+    with citus.coordinator.connect() as session:
+        session.execute(
+            """CREATE FUNCTION claim(tenant integer) RETURNS text LANGUAGE plpgsql
+               AS $$BEGIN RETURN (SELECT status FROM idempotency_claim('s', 'k')); END$$"""
+        )
+        session.execute("SELECT create_distributed_function('claim(int)', 'tenant', 'events')")
+        assert session.value("SELECT claim(1)") == "new"
+        with session.transaction():
+            assert session.value("SELECT claim(1)") == "new"
+
+
+# Upgrades
+
+
+@pytest.mark.parametrize("first", ["a worker joins", "the coordinator moves alone"])
+def test_an_update_a_move_and_a_later_worker(cluster, first):
+    citus = Citus(cluster, snippet("citus-map"))
+    coordinator = citus.coordinator
+    old = snippet("citus-tables").replace("snowflake;", "snowflake VERSION '0.1.0';")
+    coordinator.psql(old + TENANTS + LINKS + f"{FROM_TENANTS};")
+
+    coordinator.psql(snippet("update"))
+    current = """SELECT installed_version = default_version FROM pg_available_extensions
+        WHERE name = 'snowflake'"""
+    assert [node.value(current) for node in citus.nodes] == [True] * 3
+    if first == "a worker joins":
+        citus.add_worker()
+    else:
+        coordinator.psql(snippet("move-tables"))
+    assert "tables are in schema public" in problems(citus.workers[0])[0]
+
+    for _ in range(2):
+        outcomes = coordinator.rows(snippet("citus-move-tables"))
+        assert [success for _, success, _ in outcomes] == [True] * len(citus.nodes), outcomes
+    late = citus.add_worker()
+    assert findings(citus) == {}
+    copy_keys(citus)
+    assert coordinator.value(RIGHT_CODES) == 100
+    coordinator.execute(FROM_TENANTS)
+    late.execute("INSERT INTO events VALUES (1)")
+    assert coordinator.value("SELECT count(DISTINCT id) FROM events") == 201
