@@ -33,8 +33,10 @@ inline constexpr Base32Values kEitherCase = base32_values({kCrockfordLower, kCro
 
 // `code` has 26 characters.
 constexpr void base32_write(Uuid id, std::string_view digits, std::span<char> code) {
-  for (size_t left = kBase32Digits; left > 0; --left, id >>= 5) {
-    code[left - 1] = digits[static_cast<size_t>(id) & 31];
+  // Unrolled, each digit is a shift by a constant, and none waits for the one before.
+#pragma GCC unroll 26
+  for (size_t place = 0; place < kBase32Digits; ++place) {
+    code[kBase32Digits - 1 - place] = digits[static_cast<size_t>(id >> 5 * place) & 31];
   }
 }
 
