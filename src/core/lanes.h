@@ -44,6 +44,29 @@ class Lanes {
     return step;
   }
 
+  // A tick that a caller has had an id from, with its bounds worked out.
+  struct KnownTick {
+    Layout layout{};
+    Tick tick{};
+    UnixMs start{};
+    UnixMs end{};
+
+    static constexpr KnownTick of(const Layout& layout, Tick tick) {
+      return {layout, tick, layout.start_of(tick), layout.start_of(tick.next())};
+    }
+  };
+
+  // A shortcut for a caller without a floor, which takes the next counter of a known tick if that
+  // is just what step() would do. Returns the counter, or 0.
+  constexpr int32_t count_on(const KnownTick& known, UnixMs now, Millis max_lead, size_t lane) {
+    Position& last = lanes_[lane].last;
+    const bool goes_on = lanes_[lane].layout == known.layout && last.tick == known.tick &&
+                         last.counter < known.layout.max_counter() && floor_ <= known.start &&
+                         now < known.end && known.start - now <= max_lead &&
+                         now >= known.layout.epoch;
+    return goes_on ? ++last.counter : 0;
+  }
+
   // The latest time that any id has or must have.
   [[nodiscard]] constexpr UnixMs latest() const {
     UnixMs latest = floor_;

@@ -23,6 +23,7 @@ struct Backend {
   SharedState* state = nullptr;
   BackendSlot* slot = nullptr;
   Lanes::Caller caller{};
+  Lanes::KnownTick last_tick;
   int32_t noted_machine_id = kNoMachineId;
   int64_t last_id = -1;
   Reservation reservation;
@@ -81,9 +82,34 @@ UnixMs note_reading(SharedState& state, UnixMs now) {
   return slept + sleep_for(std::min(remaining, kSlice));
 }
 
-}  // namespace
+// Needs the lock.
+int64_t record_id(const Layout& layout, IdFields fields) {
+  const int64_t id = layout.compose(fields);
+  backend.slot->last_id = id;
+  ++backend.slot->ids_issued;
+  ++backend.state->totals.ids_issued;
+  return id;
+}
 
-[[gnu::flatten]] int64_t next_id(const Layout& layout, int32_t machine) {
+// In a bulk load, nearly every id follows this backend's last within one tick. Gives -1 for any
+// other case.
+int64_t next_in_tick(int32_t machine) {
+  const UnixMs now = read_clock<Millis>();
+  const Lanes::KnownTick& known = backend.last_tick;
+  SharedState& state = *backend.state;
+  int64_t id = -1;
+  LWLockAcquire(&state.lock, LW_EXCLUSIVE);
+  if (state.written.nonce == backend.reservation.nonce() && now >= state.last_reading) {
+    state.last_reading = now;
+    const int32_t counter =
+        state.lanes.count_on(known, now, settings.max_lead(), backend.caller.lane);
+    if (counter != 0) id = record_id(known.layout, {known.tick, machine, counter});
+  }
+  LWLockRelease(&state.lock);
+  return id;
+}
+
+[[gnu::flatten, gnu::noinline]] int64_t next_in_any_case(const Layout& layout, int32_t machine) {
   Reservation& reservation = backend.reservation;
   // A transaction can turn read-only after its first id.
   if (!reservation.is_fresh() || XactReadOnly) [[unlikely]] {
@@ -111,20 +137,29 @@ UnixMs note_reading(SharedState& state, UnixMs now) {
       continue;
     }
 
-    const int64_t id = layout.compose({step.next.tick, machine, step.next.counter});
-    backend.slot->last_id = id;
-    ++backend.slot->ids_issued;
-    ++state.totals.ids_issued;
+    const int64_t id = record_id(layout, {step.next.tick, machine, step.next.counter});
     LWLockRelease(&state.lock);
 
     pause_point("id drawn");
     // The id leaves this function only once a durable mark covers it.
-    const UnixMs tick_end = layout.start_of(step.next.tick.next());
-    if (reservation.is_ample_for(tick_end) || reservation.cover(tick_end)) [[likely]] {
-      backend.last_id = id;
+    const auto drawn = Lanes::KnownTick::of(layout, step.next.tick);
+    if (reservation.is_ample_for(drawn.end) || reservation.cover(drawn.end)) [[likely]] {
+      backend.last_tick = drawn;
       return id;
     }
   }
+}
+
+}  // namespace
+
+[[gnu::flatten]] int64_t next_id(const Layout& layout, int32_t machine) {
+  const Reservation& reservation = backend.reservation;
+  const bool may_go_on = reservation.is_fresh() && !XactReadOnly &&
+                         backend.last_tick.layout == layout &&
+                         reservation.is_ample_for(backend.last_tick.end);
+  const int64_t id = may_go_on ? next_in_tick(machine) : -1;
+  backend.last_id = id >= 0 ? id : next_in_any_case(layout, machine);
+  return backend.last_id;
 }
 
 std::optional<int64_t> last_id() {

@@ -52,6 +52,33 @@ TEST_F(LanesTest, IdsRiseWhateverTheClockAndLayoutsDo) {
   EXPECT_GT(issued, 50'000);
 }
 
+TEST_F(LanesTest, TheShortcutDoesOnlyWhatAStepWould) {
+  Dice dice;
+  Lanes::KnownTick known;
+  int64_t now = kStart;
+  int shortcuts = 0;
+  for (int i = 0; i < 200'000; ++i) {
+    now += dice.between(-2, 3) / 2;
+    const Millis max_lead{dice.between(0, 1) * dice.between(0, 20)};
+    if (dice() % 50 == 0) step(layout_number(5), now, max_lead, now + dice.between(-5, 5));
+
+    Lanes before = lanes;
+    Lanes::Caller same = caller;
+    if (const int32_t counter = lanes.count_on(known, unix_ms(now), max_lead, caller.lane)) {
+      const Step expected = before.step(known.layout, {}, unix_ms(now), max_lead, same);
+      ASSERT_EQ(expected.verdict, Verdict::kIssue);
+      ASSERT_EQ(expected.next, (Position{known.tick, counter}));
+      ++shortcuts;
+      continue;
+    }
+    const size_t n = dice() % 2;
+    const Layout layout = layout_number(n, static_cast<uint16_t>(1 + 6 * n));
+    const Step result = step(layout, now, max_lead);
+    if (result.verdict == Verdict::kIssue) known = Lanes::KnownTick::of(layout, result.next.tick);
+  }
+  EXPECT_GT(shortcuts, 10'000);
+}
+
 TEST_F(LanesTest, ASpentLayoutDoesNotStallAnother) {
   for (int i = 0; i < 4; ++i) step(layout_number(0, 1000), kStart);
   EXPECT_EQ(step(layout_number(0, 1000), kStart).verdict, Verdict::kWait);
