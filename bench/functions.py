@@ -8,8 +8,8 @@ from pathlib import Path
 from harness.server import Server, Session
 from measure import Comparison, Trial, calls, medians, nanoseconds, query_trial
 
-ROWS = 2_000_000
-ROUNDS = 11
+ROWS = 250_000
+ROUNDS = 61
 
 
 def ids(server: Server) -> Iterator[Comparison]:
@@ -37,8 +37,8 @@ def capacity(server: Server) -> Iterator[Comparison]:
     with server.connect() as session:
         session.execute("CREATE SEQUENCE counter")
         rivals = ["snowflake_id()", "nextval('counter')"]
-        trials = {f: query_trial(session, calls(f, 2 * ROWS), 2 * ROWS) for f in rivals}
-        ours, sequence = medians(trials, 5).values()
+        trials = {f: query_trial(session, calls(f, 16 * ROWS), 16 * ROWS) for f in rivals}
+        ours, sequence = medians(trials, 3).values()
     name = "snowflake_id(), default settings"
     yield Comparison(name, ours, "the layout's limit", 1e9 / 4_096_000, "ns")
     yield Comparison(name, ours, "nextval() in that run", sequence, "ns")

@@ -26,13 +26,19 @@ class Comparison:
 
 
 def medians(trials: Mapping[str, Trial], rounds: int) -> dict[str, float]:
-    """Takes turns, so that a slow spell of the machine hits all alike. A first round warms up."""
+    """Takes turns, and scales each round to the usual one, so that a slow spell of the machine
+    cancels out. A first round warms up."""
     results: dict[str, list[float]] = {name: [] for name in trials}
     names = list(trials)
     for number in range(rounds + 1):
         for name in names if number % 2 else reversed(names):
             results[name].append(trials[name]())
-    return {name: statistics.median(values[1:]) for name, values in results.items()}
+    paces = [statistics.geometric_mean(costs) for costs in zip(*results.values())][1:]
+    usual = statistics.median(paces)
+    return {
+        name: usual * statistics.median(cost / pace for cost, pace in zip(costs[1:], paces))
+        for name, costs in results.items()
+    }
 
 
 def nanoseconds(action: Callable[[], object]) -> float:

@@ -27,10 +27,10 @@ def stalls(server: Server) -> Iterator[Comparison]:
             session.execute("SELECT pg_switch_wal(); CHECKPOINT")
             time.sleep(2)
             first[table] = nanoseconds(lambda: session.execute(insert)) / 1e6
-            steady = latencies(server, [table], "--client=4 --rate=2000 --time=20")
+            steady = latencies(server, [table], "--client=4 --rate=2000 --time=15")
             slowest[table] = max(steady[table]) / 1000
     for name, cost in [
-        ("slowest insert of 40,000", slowest),
+        ("slowest insert of 30,000", slowest),
         ("first insert after a pause", first),
     ]:
         yield Comparison(f"{name}, 100 ms flushes", cost["ours"], "bigserial", cost["serial"], "ms")

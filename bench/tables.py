@@ -1,5 +1,6 @@
 """What it costs to write rows, by the kind of key."""
 
+import os
 import re
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
@@ -59,21 +60,21 @@ class Loads:
 
 
 def inserts(server: Server) -> Iterator[Comparison]:
-    rows = 500_000
+    rows = 100_000
     insert = f"INSERT INTO items (item) SELECT generate_series(1, {rows})"
     with server.connect() as session:
-        loads = Loads(session, [*RISING, "gen_random_uuid()"], insert, rows, 11)
+        loads = Loads(session, [*RISING, "gen_random_uuid()"], insert, rows, 31)
     yield from beside_bigserial("INSERT ... SELECT", loads.time_a_row, "ns")
     sizes = {key: loads.index_size[key] for key in loads.time_a_row if key != IDENTITY}
     yield from beside_bigserial("index size", sizes, "MB")
 
 
 def copy(server: Server) -> Iterator[Comparison]:
-    rows = 500_000
+    rows = 100_000
     file = server.data.parent / "items.copy"
     with server.connect() as session:
         session.execute(f"COPY (SELECT generate_series(1, {rows})) TO '{file}'")
-        loads = Loads(session, [*RISING, "uuid4()"], f"COPY items (item) FROM '{file}'", rows, 11)
+        loads = Loads(session, [*RISING, "uuid4()"], f"COPY items (item) FROM '{file}'", rows, 31)
     yield from beside_bigserial("COPY", loads.time_a_row, "ns")
     wal = {key: loads.wal_a_row[key] for key in loads.time_a_row}
     yield from beside_bigserial("WAL of COPY", wal, "bytes")
@@ -81,10 +82,16 @@ def copy(server: Server) -> Iterator[Comparison]:
 
 def transactions(server: Server) -> Iterator[Comparison]:
     """Commits don't wait for the disk here: that wait would drown any difference."""
-    server.set("synchronous_commit", "off")
+    # On one core, because waking another takes longer than the transaction.
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [max(cores)])
+    server.stop()
+    server.configure({"synchronous_commit": "off"})
+    server.start()
     with server.connect() as session:
         tables = [new_table(session, key, f"items{n}") for n, key in enumerate(RISING)]
-    measured = latencies(server, tables, "--client=1 --time=30")
+    measured = latencies(server, tables, "--client=1 --time=20")
+    os.sched_setaffinity(0, cores)
     # Without the slowest hundredth, which is the scheduler's doing.
     cost = {
         key: statistics.fmean(sorted(measured[table])[: len(measured[table]) * 99 // 100])
@@ -115,7 +122,7 @@ def instructions(server: Server) -> Iterator[Comparison]:
     # The difference between two sessions leaves out connecting and warming up.
     for what, prepare in [("prepared", True), ("not prepared", False)]:
         cost = {
-            key: (whole_session(key, prepare, 4500) - whole_session(key, prepare, 500)) / 4000
+            key: (whole_session(key, prepare, 2500) - whole_session(key, prepare, 500)) / 2000
             for key in RISING[:3]
         }
         yield from beside_bigserial(f"one-row transactions, {what}", cost, "instructions")

@@ -69,7 +69,8 @@ SequencePage::Content SequencePage::content_of(Buffer buffer) const {
             errmsg("sequence \"%s\" of extension \"snowflake\" is damaged", name_),
             errhint("Restore the database from a backup."));
   }
-  return {row_in(buffer).last_value, BufferGetLSNAtomic(buffer), file_number_};
+  // A shared lock is enough for the position, since no one sets hint bits on a sequence under one.
+  return {row_in(buffer).last_value, PageGetLSN(BufferGetPage(buffer)), file_number_};
 }
 
 SequencePage::Content SequencePage::read() {
