@@ -8,7 +8,8 @@ MODULES = src/planner/snowflake_planner
 # Both scripts are put together from parts, in this order. An update runs the common parts with
 # CREATE OR REPLACE, so a function or view is written once.
 COMMON_PARTS = layouts ids status defaults check uuids base62 keys short_codes prefixed copy \
-	convert_catalog convert_checks convert machines counters idempotency
+	convert_catalog convert_dependents convert_remaking convert_checks convert_locks convert \
+	convert_leftovers partitions machines counters idempotency
 INSTALL_PARTS = header layout_type roles internal_schema tables $(COMMON_PARTS) privileges old_dumps
 UPDATE_PARTS = header internal_schema $(COMMON_PARTS)
 

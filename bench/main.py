@@ -6,6 +6,7 @@ import platform
 import re
 from pathlib import Path
 
+import conversion
 import functions
 import report
 import stalls
@@ -29,6 +30,8 @@ PARTS = {
         tables.instructions,
         tables.claims,
         stalls.stalls,
+        conversion.planning,
+        conversion.widening,
     ]
 }
 

@@ -14,6 +14,7 @@ SELECT * FROM snowflake_convert_plan('users');
 
 -- Blockers are named together, and nothing changes.
 CREATE VIEW owners AS SELECT owner FROM photos;
+CREATE FUNCTION all_owners() RETURNS SETOF owners LANGUAGE sql AS 'TABLE owners';
 CREATE POLICY mine ON profiles USING (user_id = 1);
 ALTER TABLE photos ADD COLUMN twice bigint GENERATED ALWAYS AS (owner * 2) STORED;
 CREATE TABLE archive (old users);
@@ -22,12 +23,20 @@ CREATE TABLE notes (author user_ref REFERENCES users);
 SELECT snowflake_convert('users');
 \echo :SQLSTATE
 SELECT pg_typeof(id) FROM users LIMIT 1;
-DROP VIEW owners;
-DROP POLICY mine ON profiles;
+DROP FUNCTION all_owners;
 ALTER TABLE photos DROP COLUMN twice;
 DROP TABLE archive, notes;
 
+-- Views and policies are made again, unless they can't be.
+CREATE VIEW days AS SELECT date '2024-01-01' + owner AS day FROM photos;
 SELECT snowflake_convert('users');
+DROP VIEW days;
+CREATE VIEW days AS SELECT date '2024-01-01' + id AS day FROM users;
+SELECT snowflake_convert('users');
+DROP VIEW days;
+
+SELECT snowflake_convert('users');
+SET client_min_messages = warning;
 SELECT count(*) AS steps_left FROM snowflake_convert_plan('users');
 SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint
 WHERE connamespace = 'app'::regnamespace AND contype = 'f' ORDER BY 1;
@@ -36,6 +45,7 @@ SELECT snowflake_convert('users');
 INSERT INTO profiles VALUES (snowflake_last_id());
 INSERT INTO photos VALUES (2, snowflake_last_id());
 SELECT n, pg_typeof(n), least(owner, 9) AS owner, pg_typeof(owner) FROM photos ORDER BY n;
+SELECT setval(pg_get_serial_sequence('users', 'id'), max(id)) = max(id) AS as_loaders_do FROM users;
 
 -- Each kind of key.
 CREATE TABLE big (id bigserial PRIMARY KEY);
@@ -76,10 +86,34 @@ ALTER TABLE parted ATTACH PARTITION late FOR VALUES FROM ('2030-01-01') TO ('203
 SELECT statement FROM snowflake_convert_plan('parted');
 CREATE TABLE wrapped (id bigint DEFAULT snowflake_id() % 1000);
 SELECT statement FROM snowflake_convert_plan('wrapped');
+CREATE FUNCTION my_layout() RETURNS snowflake_layout RETURN 'js'::snowflake_layout;
+CREATE TABLE computed (id bigint DEFAULT snowflake_id(my_layout()));
+SELECT statement FROM snowflake_convert_plan('computed');
+CREATE TABLE shard (id bigint DEFAULT snowflake_id(machine => 42));
+SELECT count(*) AS steps_left FROM snowflake_convert_plan('shard');
+SELECT statement FROM snowflake_convert_plan('shard', layout => 'twitter');
+
+-- Many keys at once.
+CREATE SCHEMA many;
+CREATE TABLE many.a (id smallserial PRIMARY KEY);
+CREATE TABLE many.b (n integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, a smallint REFERENCES many.a);
+CREATE TABLE many.pairs (a integer REFERENCES many.a, b integer REFERENCES many.b, PRIMARY KEY (a, b));
+CREATE SEQUENCE many.c_seq;
+CREATE TABLE many.c (id integer PRIMARY KEY DEFAULT nextval('c_seq'::text));
+SELECT setval('many.a_id_seq', 16384) > 0 AS half;
+SELECT tbl, col, type, round(used::numeric, 2) FROM snowflake_convert_candidates('many');
+SELECT * FROM snowflake_convert_many_plan('{many.a, many.b, many.a}');
+SELECT snowflake_convert_many('{many.a, many.pairs}');
+SELECT snowflake_convert_many(array_agg(tbl)) FROM snowflake_convert_candidates('many');
+SELECT count(*) AS candidates_left FROM snowflake_convert_candidates('many');
+DROP SCHEMA many CASCADE;
 
 -- What may reject large ids gets a warning.
 CREATE TABLE bounded (id bigserial CHECK (id < 1000000), low integer GENERATED ALWAYS AS (id) STORED);
 SELECT count(*) FROM snowflake_convert_plan('bounded');
+CREATE TABLE either (id bigserial CHECK (id > 0), other bigint CHECK (other <> id AND other IS NOT NULL),
+    valid boolean, CHECK (num_nonnulls(id, other) = 1 OR valid));
+SELECT count(*) FROM snowflake_convert_plan('either');
 
 -- The application's event triggers run under its own search_path.
 CREATE TABLE audited (id serial);
@@ -111,5 +145,4 @@ SELECT snowflake_convert('small', layout => 'mastodon');
 SET snowflake.machine_id = -1;
 SELECT snowflake_convert('small');
 
-SET client_min_messages = warning;
 DROP SCHEMA app CASCADE;

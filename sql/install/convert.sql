@@ -1,95 +1,242 @@
 -- Conversion: the plan, and running it
 
-CREATE FUNCTION snowflake_convert_plan(
-    tbl regclass, col name DEFAULT 'id', layout snowflake_layout DEFAULT 'default'
-) RETURNS TABLE (step integer, statement text, rewrites_table boolean)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+-- When the server rebuilds an index of a partitioned table, it names the partitions' indexes anew.
+CREATE FUNCTION _snowflake_rename_index(root regclass, partition regclass, name name) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
 DECLARE
-    num smallint := @extschema@._snowflake_check_key(tbl, col);
-    needs_default boolean := EXISTS (
-        SELECT FROM @extschema@._snowflake_column_tree(tbl, col) t
-        WHERE @extschema@._snowflake_default_layout(t.rel, t.attnum) IS DISTINCT FROM layout::text);
+    index pg_catalog.regclass;
 BEGIN
-    PERFORM @extschema@._snowflake_check_widening(tbl, col);
-    IF needs_default THEN
-        -- This fails wherever snowflake_id() would: no machine id, or it or the time doesn't fit.
-        PERFORM @extschema@.snowflake_compose(
-            clock_timestamp(), @extschema@.snowflake_machine_id(), 0, layout);
-        PERFORM @extschema@._snowflake_check_ids(tbl, col, num, layout);
+    FOR index IN
+        SELECT c.oid FROM pg_catalog.pg_partition_tree(root)
+        JOIN pg_catalog.pg_index ON indexrelid OPERATOR(pg_catalog.=) relid::pg_catalog.oid
+        JOIN pg_catalog.pg_class c ON c.oid OPERATOR(pg_catalog.=) indexrelid
+        WHERE indrelid OPERATOR(pg_catalog.=) partition::pg_catalog.oid
+            AND relname OPERATOR(pg_catalog.<>) name
+    LOOP
+        EXECUTE pg_catalog.format('ALTER INDEX %s RENAME TO %I', index, name);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION _snowflake_rename_index(regclass, regclass, name) IS
+    'internal: gives a partition''s index its old name';
+
+-- Widens the columns and their references, with all that depends on them. Sort by the first three.
+CREATE FUNCTION _snowflake_widening_steps(tables regclass[], cols name[]) RETURNS TABLE (
+    phase integer, rank integer, place bigint, statement text, rewrites boolean, remakes text
+)
+    LANGUAGE sql STABLE STRICT PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH narrow AS (SELECT * FROM @extschema@._snowflake_linked_columns(tables, cols) WHERE is_narrow),
+    -- One ALTER TABLE for all of a table's columns rewrites it only once.
+    widened AS (
+        SELECT rel, (rel NOT IN (SELECT unnest(tables)))::integer AS rank,
+            row_number() OVER (ORDER BY rel::text COLLATE "C") AS place,
+            string_agg(format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum)
+                AS actions,
+            string_agg(quote_ident(attname), ', ' ORDER BY attnum) AS columns
+        FROM narrow WHERE NOT inherited GROUP BY rel
+    ),
+    dependents AS (
+        SELECT d.*, upper(type) AS kind, identity, pg_describe_object(class, object, 0) AS what,
+            class = 'pg_class'::regclass AS is_view,
+            row_number() OVER (ORDER BY identity COLLATE "C") << 20 AS place
+        FROM @extschema@._snowflake_dependents(tables, cols) d, pg_identify_object(class, object, 0)
+        WHERE NOT EXISTS (  -- a trigger's copies go and come with it
+            SELECT FROM pg_trigger t WHERE (t.tableoid, t.oid) = (class, object) AND tgparentid <> 0)
+    )
+    SELECT 10 + is_view::integer, -depth, place, format('DROP %s %s', kind, identity), false, NULL
+    FROM dependents
+UNION ALL
+    SELECT 30, rank, place, format('ALTER TABLE %s %s', rel, actions), true, NULL FROM widened
+UNION ALL
+    SELECT DISTINCT 31, 0, i.oid::bigint,
+        format('SELECT %s(%L, %L, %L)', '@extschema@._snowflake_rename_index',
+            pg_partition_root(i.oid), rel, i.relname), false, NULL
+    FROM narrow JOIN pg_index ON indrelid = rel JOIN pg_class t ON t.oid = rel
+    JOIN pg_class i ON i.oid = indexrelid AND i.relispartition
+    WHERE (attnum = ANY (indkey) OR indexprs IS NOT NULL OR indpred IS NOT NULL)
+        AND i.relname <> t.relname || '_pkey'
+UNION ALL
+    SELECT CASE WHEN is_view THEN 60 ELSE 61 END, depth, place + n, command,
+        false, what
+    FROM dependents, unnest(CASE
+            WHEN is_view THEN @extschema@._snowflake_view_statements(rel)
+            ELSE @extschema@._snowflake_attachment_statements(class, object)
+        END || ARRAY(SELECT @extschema@._snowflake_label_statements(class, object))
+    ) WITH ORDINALITY AS commands (command, n)
+    WHERE command IS NOT NULL
+UNION ALL
+    SELECT 70, depth, place + n, format(command, rel), false, what
+    FROM dependents JOIN pg_class c ON c.oid = rel AND relkind = 'm' AND relispopulated,
+        unnest('{REFRESH MATERIALIZED VIEW %s, ANALYZE %s}'::text[]) WITH ORDINALITY AS t (command, n)
+    WHERE is_view
+UNION ALL
+    -- A change of type discards the statistics of the column, and of all expressions in indexes and
+    -- statistics objects. Only an ANALYZE of the whole table makes those again.
+    SELECT 80, rank, place, format('ANALYZE %s', rel) || CASE WHEN EXISTS (
+            SELECT FROM (SELECT rel UNION SELECT relid FROM pg_partition_tree(rel)) AS tree (part)
+            WHERE EXISTS (SELECT FROM pg_index WHERE indrelid = part AND indexprs IS NOT NULL)
+                OR EXISTS (SELECT FROM pg_statistic_ext WHERE stxrelid = part)
+        ) THEN '' ELSE format(' (%s)', columns) END, false, NULL
+    FROM widened
+UNION ALL
+    -- ANALYZE goes on to partitions, but not to the children of plain inheritance.
+    SELECT DISTINCT 81, 0, rel::oid::bigint, format('ANALYZE %s', rel), false, NULL
+    FROM narrow JOIN pg_class c ON c.oid = rel AND inherited AND NOT relispartition
+$$;
+COMMENT ON FUNCTION _snowflake_widening_steps(regclass[], name[]) IS
+    'internal: the statements that widen columns';
+
+CREATE FUNCTION _snowflake_plan(tables regclass[], cols name[], layout snowflake_layout)
+    RETURNS TABLE (step integer, statement text, rewrites_table boolean, remakes text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+AS $$
+DECLARE
+    what text := CASE cardinality(tables)
+        WHEN 1 THEN format('column %I of table %s', cols[1], tables[array_lower(tables, 1)])
+        ELSE 'these keys' END;
+    blockers text;
+BEGIN
+    PERFORM @extschema@._snowflake_check_key(tbl, col) FROM unnest(tables, cols) AS key (tbl, col);
+    SELECT string_agg(DISTINCT blocker, '; ') INTO blockers
+    FROM @extschema@._snowflake_foreign_blockers(tables, cols) AS blocker;
+    IF blockers IS NOT NULL THEN
+        RAISE feature_not_supported USING MESSAGE = format('cannot convert %s: %s', what, blockers),
+            HINT = 'Take the table from pg_partman, or undistribute it, before you convert it.';
+    END IF;
+    blockers := @extschema@._snowflake_blockers(tables, cols);
+    IF blockers IS NOT NULL THEN
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = format('cannot widen %s to bigint: %s', what, blockers),
+            HINT = 'In one transaction, drop or change these, convert, and put them back.';
     END IF;
 
     RETURN QUERY
-    -- One ALTER TABLE for all of a table's columns rewrites it only once.
-    WITH widened AS (
-        SELECT l.rel,
-            string_agg(format('ALTER COLUMN %I TYPE bigint', l.attname), ', ' ORDER BY l.attnum)
-                AS actions,
-            string_agg(quote_ident(l.attname), ', ' ORDER BY l.attnum) AS columns
-        FROM @extschema@._snowflake_linked_columns(tbl, col) l
-        WHERE l.typ = ANY ('{int2, int4}'::regtype[]) AND NOT l.inherited
-        GROUP BY l.rel
+    WITH keys AS MATERIALIZED (
+        SELECT tbl, col, @extschema@._snowflake_new_default(tbl, col, layout) AS new_default
+        FROM (SELECT DISTINCT * FROM unnest(tables, cols)) AS key (tbl, col)
     ),
-    steps (phase, rel, command) AS (
-        SELECT 1, t.rel, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', t.rel, col)
-        FROM @extschema@._snowflake_column_tree(tbl, col) t,
+    sequences AS (
+        SELECT t.rel, col, s.* FROM keys, @extschema@._snowflake_column_tree(tbl, col) t,
             @extschema@._snowflake_column_sequences(t.rel, t.attnum) s
-        WHERE s.is_identity
+    ),
+    steps (phase, rank, place, command, rewrites, subject) AS (
+        SELECT * FROM @extschema@._snowflake_widening_steps(tables, cols)
     UNION ALL
-        SELECT 2, rel, format('ALTER TABLE %s %s', rel, actions) FROM widened
+        SELECT 20, 0, 0, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', rel, col),
+            false, NULL
+        FROM sequences WHERE is_identity
     UNION ALL
-        SELECT 3, tbl, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s(%s)',
-            tbl, col, '@extschema@.snowflake_id',
-            nullif(quote_literal(layout::text), '''default'''))
-        WHERE needs_default
+        SELECT 40, 0, 0, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
+            tbl, col, new_default), false, NULL
+        FROM keys WHERE new_default IS NOT NULL
     UNION ALL
-        -- A change of type discards the column's statistics.
-        SELECT 4, rel, format('ANALYZE %s (%s)', rel, columns) FROM widened
+        -- Loaders and fixtures go on setting a serial column's sequence to the highest id.
+        SELECT 50, 0, 0, format('ALTER SEQUENCE %s AS bigint NO MAXVALUE', seq), false, NULL
+        FROM sequences JOIN pg_sequence ON seqrelid = seq
+        WHERE NOT is_identity AND increment > 0 AND seqmax < 9223372036854775807
+            AND seq = pg_get_serial_sequence(rel::text, col)::regclass
     )
-    SELECT (row_number() OVER (ORDER BY phase, rel <> tbl, command COLLATE "C"))::integer,
-        command COLLATE "default", phase = 2
+    SELECT (row_number() OVER (ORDER BY phase, rank, place, command COLLATE "C"))::integer,
+        command COLLATE "default", rewrites, subject COLLATE "default"
     FROM steps
     ORDER BY 1;
 END
 $$;
+COMMENT ON FUNCTION _snowflake_plan(regclass[], name[], snowflake_layout) IS
+    'internal: the statements of a conversion';
+
+CREATE FUNCTION _snowflake_advise(layout snowflake_layout) RETURNS void
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RAISE NOTICE 'recycle your connection pools once this conversion has committed' USING
+        DETAIL = 'Statements and functions that an open connection has prepared can fail on a '
+            'widened column.' || (
+                SELECT CASE WHEN time_bits + machine_bits + counter_bits > 53
+                    THEN ' New ids will pass 2^53, which JavaScript rounds, and the layout js '
+                        'can''t be chosen once one is stored.' ELSE '' END
+                FROM @extschema@.snowflake_describe(layout));
+END
+$$;
+COMMENT ON FUNCTION _snowflake_advise(snowflake_layout) IS 'internal: a conversion''s notice';
+
+-- The caller's search_path stays, since their event triggers and index expressions may need it.
+-- So this body, and those that call it, use no operator and no unqualified name.
+CREATE FUNCTION _snowflake_convert(tables regclass[], cols name[], layout snowflake_layout)
+    RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+AS $$
+DECLARE
+    next record;
+BEGIN
+    PERFORM @extschema@._snowflake_lock_all(tables, cols);
+    FOR next IN SELECT * FROM @extschema@._snowflake_plan(tables, cols, layout) ORDER BY step LOOP
+        IF next.remakes IS NULL THEN
+            EXECUTE next.statement;
+            CONTINUE;
+        END IF;
+        -- Only trying tells whether a definition still holds with a bigint in it.
+        BEGIN
+            EXECUTE next.statement;
+        EXCEPTION WHEN syntax_error_or_access_rule_violation OR object_not_in_prerequisite_state THEN
+            RAISE dependent_objects_still_exist USING
+                MESSAGE = pg_catalog.format('cannot make %s again: %s', next.remakes, SQLERRM),
+                HINT = 'Nothing has changed. Drop or change it first. If it calls a function that '
+                    'takes an integer, see snowflake_convert_leftovers().';
+        END;
+    END LOOP;
+    IF FOUND THEN
+        PERFORM @extschema@._snowflake_advise(layout);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION _snowflake_convert(regclass[], name[], snowflake_layout) IS
+    'internal: runs a conversion';
+
+CREATE FUNCTION snowflake_convert_plan(
+    tbl regclass, col name DEFAULT 'id', layout snowflake_layout DEFAULT 'default'
+) RETURNS TABLE (step integer, statement text, rewrites_table boolean)
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT step, statement, rewrites_table
+    FROM @extschema@._snowflake_plan(ARRAY[tbl], ARRAY[col], layout)
+$$;
 COMMENT ON FUNCTION snowflake_convert_plan(regclass, name, snowflake_layout) IS
     'the statements that would give a key column Snowflake ids';
 
--- No higher id and no new reference may arrive between the checks and the change.
-CREATE FUNCTION _snowflake_lock_key(tbl regclass, col name) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
-        RAISE invalid_transaction_state USING
-            MESSAGE = 'snowflake_convert() needs the isolation level READ COMMITTED',
-            DETAIL = 'An older snapshot could hide ids and foreign keys from its checks.',
-            HINT = 'Run it after BEGIN ISOLATION LEVEL READ COMMITTED.';
-    END IF;
-    PERFORM @extschema@._snowflake_check_key(tbl, col);
-    EXECUTE format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE', tbl);
-END
-$$;
-COMMENT ON FUNCTION _snowflake_lock_key(regclass, name) IS 'internal: locks a key to convert';
-
--- The caller's search_path stays, since their event triggers and index expressions may need it.
--- So this body uses no operator and no unqualified name.
 CREATE FUNCTION snowflake_convert(
     tbl regclass, col name DEFAULT 'id', layout snowflake_layout DEFAULT 'default'
 ) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
-DECLARE
-    command pg_catalog.text;
 BEGIN
-    PERFORM @extschema@._snowflake_lock_key(tbl, col);
-    FOREACH command IN ARRAY ARRAY(
-        SELECT statement FROM @extschema@.snowflake_convert_plan(tbl, col, layout) ORDER BY step
-    ) LOOP
-        EXECUTE command;
-    END LOOP;
+    PERFORM @extschema@._snowflake_convert(ARRAY[tbl], ARRAY[col], layout);
 END
 $$;
 COMMENT ON FUNCTION snowflake_convert(regclass, name, snowflake_layout) IS
     'gives a key column Snowflake ids, widening it and its references';
+
+CREATE FUNCTION snowflake_convert_many_plan(
+    tables regclass[], layout snowflake_layout DEFAULT 'default'
+) RETURNS TABLE (step integer, statement text, rewrites_table boolean)
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT step, statement, rewrites_table
+    FROM @extschema@._snowflake_plan(tables, @extschema@._snowflake_primary_keys(tables), layout)
+$$;
+COMMENT ON FUNCTION snowflake_convert_many_plan(regclass[], snowflake_layout) IS
+    'the statements that would give these tables'' primary keys Snowflake ids';
+
+CREATE FUNCTION snowflake_convert_many(tables regclass[], layout snowflake_layout DEFAULT 'default')
+    RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+AS $$
+BEGIN
+    PERFORM @extschema@._snowflake_convert(tables, @extschema@._snowflake_primary_keys(tables), layout);
+END
+$$;
+COMMENT ON FUNCTION snowflake_convert_many(regclass[], snowflake_layout) IS
+    'gives these tables'' primary keys Snowflake ids, rewriting each table once at most';
 

@@ -13,55 +13,59 @@ $$;
 COMMENT ON FUNCTION _snowflake_column_tree(regclass, name) IS
     'internal: a column throughout a table''s descendants';
 
--- The column, and all that must hold its values: columns that reference it, however indirectly,
--- and the same columns throughout their inheritance or partition trees.
-CREATE FUNCTION _snowflake_linked_columns(tbl regclass, col name)
-    RETURNS TABLE (rel regclass, attname name, attnum smallint, typ regtype, inherited boolean)
+-- The keys, and all that must hold their values: columns that reference them, however indirectly,
+-- and the same columns throughout their inheritance or partition trees. Each step is by an index.
+CREATE FUNCTION _snowflake_linked_columns(tables regclass[], cols name[]) RETURNS TABLE (
+    rel regclass, attname name, attnum smallint, typ regtype, inherited boolean, is_narrow boolean
+)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH RECURSIVE linked AS (
         SELECT a.attrelid, a.attname, a.attnum, a.atttypid, a.attinhcount
-        FROM pg_attribute a
-        WHERE a.attrelid = tbl AND a.attname = col
+        FROM unnest(tables, cols) AS key (tbl, col)
+        JOIN pg_attribute a ON a.attrelid = tbl AND a.attname = col
     UNION
         SELECT a.attrelid, a.attname, a.attnum, a.atttypid, a.attinhcount
         FROM linked l, LATERAL (
             SELECT a.*
-            FROM pg_constraint c
+            FROM pg_depend d
+            JOIN pg_constraint c ON d.classid = c.tableoid AND d.objid = c.oid
             JOIN pg_attribute a ON a.attrelid = c.conrelid
                 AND a.attnum = c.conkey[array_position(c.confkey, l.attnum)]
-            WHERE c.contype = 'f' AND c.confrelid = l.attrelid
+            WHERE (d.refclassid, d.refobjid, d.refobjsubid)
+                    = ('pg_class'::regclass, l.attrelid, l.attnum)
+                AND c.contype = 'f' AND c.confrelid = l.attrelid
         UNION ALL
             SELECT a.*
-            FROM pg_inherits i
-            JOIN pg_attribute a ON a.attname = l.attname
-                AND a.attrelid IN (i.inhparent, i.inhrelid) AND a.attrelid <> l.attrelid
-            WHERE l.attrelid IN (i.inhparent, i.inhrelid)
+            FROM (
+                SELECT inhrelid FROM pg_inherits WHERE inhparent = l.attrelid
+                UNION ALL SELECT inhparent FROM pg_inherits WHERE inhrelid = l.attrelid
+            ) AS kin (rel)
+            JOIN pg_attribute a ON a.attrelid = kin.rel AND a.attname = l.attname
         ) a
     )
-    SELECT attrelid::regclass, attname, attnum, atttypid::regtype, attinhcount > 0 FROM linked
+    SELECT attrelid::regclass, attname, attnum, atttypid::regtype, attinhcount > 0,
+        atttypid = ANY ('{int2, int4}'::regtype[])
+    FROM linked
 $$;
-COMMENT ON FUNCTION _snowflake_linked_columns(regclass, name) IS
-    'internal: the columns that must hold a key''s values';
+COMMENT ON FUNCTION _snowflake_linked_columns(regclass[], name[]) IS
+    'internal: the columns that must hold some keys'' values';
 
--- What keeps ALTER COLUMN ... TYPE from widening one column.
+-- What keeps ALTER COLUMN ... TYPE from widening one column, and can't be dropped and made again.
 CREATE FUNCTION _snowflake_widening_blockers(rel regclass, col smallint) RETURNS SETOF text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('%s depends on %s',
         CASE
-            WHEN r.rulename = '_RETURN' THEN pg_describe_object('pg_class'::regclass, r.ev_class, 0)
             WHEN g.oid IS NOT NULL
                 THEN 'generated ' || pg_describe_object('pg_class'::regclass, rel, g.adnum)
             ELSE pg_describe_object(d.classid, d.objid, d.objsubid)
         END,
         pg_describe_object('pg_class'::regclass, rel, col))
     FROM pg_depend d
-    LEFT JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
     LEFT JOIN pg_attrdef g ON d.classid = 'pg_attrdef'::regclass AND g.oid = d.objid
     WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, rel, col)
-        AND (g.adnum <> col OR d.classid = ANY (
-            '{pg_rewrite, pg_trigger, pg_policy, pg_proc, pg_publication_rel}'::regclass[]))
+        AND (g.adnum <> col OR d.classid = ANY ('{pg_proc, pg_publication_rel}'::regclass[]))
 UNION
     SELECT format('%s is part of the partition key', pg_describe_object(classid, objid, objsubid))
     FROM pg_depend
@@ -77,6 +81,29 @@ $$;
 COMMENT ON FUNCTION _snowflake_widening_blockers(regclass, smallint) IS
     'internal: what keeps a column from being widened';
 
+-- The sequences that a column's default draws from.
+CREATE FUNCTION _snowflake_default_sequences(rel regclass, col smallint) RETURNS SETOF oid
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp ROWS 1
+AS $$
+    SELECT seqrelid
+    FROM pg_attrdef a
+    JOIN pg_depend d ON d.classid = a.tableoid AND d.objid = a.oid
+    JOIN pg_sequence ON d.refclassid = 'pg_class'::regclass AND seqrelid = d.refobjid
+    WHERE a.adrelid = rel AND a.adnum = col
+UNION
+    -- Older schemas say nextval('name'::text), which leaves no dependency.
+    SELECT s.oid
+    FROM pg_attrdef JOIN pg_class t ON t.oid = adrelid,
+        parse_ident(substring(pg_get_expr(adbin, adrelid)
+            FROM '^nextval\(\(''(.+)''::text\)::regclass\)$')) AS parts,
+        pg_class s
+    WHERE adrelid = rel AND adnum = col AND s.relkind = 'S'
+        AND s.relname = parts[cardinality(parts)]::name AND s.relnamespace = coalesce(
+            to_regnamespace(quote_ident(parts[cardinality(parts) - 1])), t.relnamespace)
+$$;
+COMMENT ON FUNCTION _snowflake_default_sequences(regclass, smallint) IS
+    'internal: the sequences in a column''s default';
+
 -- The sequences that a column owns or that its default draws from.
 CREATE FUNCTION _snowflake_column_sequences(rel regclass, col smallint)
     RETURNS TABLE (seq regclass, increment bigint, is_identity boolean)
@@ -88,23 +115,92 @@ AS $$
     WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, rel, col)
 UNION
     SELECT s.seqrelid::regclass, s.seqincrement, false
-    FROM pg_attrdef a
-    JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = a.oid
-    JOIN pg_sequence s ON d.refclassid = 'pg_class'::regclass AND s.seqrelid = d.refobjid
-    WHERE a.adrelid = rel AND a.adnum = col
+    FROM pg_sequence s WHERE s.seqrelid IN (SELECT @extschema@._snowflake_default_sequences(rel, col))
 $$;
 COMMENT ON FUNCTION _snowflake_column_sequences(regclass, smallint) IS
     'internal: the sequences behind a column';
 
--- The layout of a default that is just a call of snowflake_id(); NULL for any other default.
-CREATE FUNCTION _snowflake_default_layout(rel regclass, col smallint) RETURNS text
+-- The generator that a column's default calls, if any.
+CREATE FUNCTION _snowflake_column_generator(rel regclass, col smallint) RETURNS TABLE (
+    generator text, layout snowflake_layout, names_machine boolean, machine integer,
+    is_whole boolean
+)
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp ROWS 1
+AS $$
+    SELECT call.* FROM pg_attrdef, @extschema@._snowflake_generator_calls(adbin) AS call
+    WHERE adrelid = rel AND adnum = col LIMIT 1
+$$;
+COMMENT ON FUNCTION _snowflake_column_generator(regclass, smallint) IS
+    'internal: the generator in a column''s default';
+
+-- The sequence that fills a column now, and not one that a conversion has left behind.
+CREATE FUNCTION _snowflake_feeding_sequence(rel regclass, col smallint) RETURNS regclass
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT coalesce(substring(call FROM '''([^'']*)''::'), 'default')
-    FROM pg_attrdef, pg_get_expr(adbin, adrelid) AS call
-    WHERE adrelid = rel AND adnum = col
-        AND (call ^@ '@extschema@.snowflake_id(' OR call ^@ 'snowflake_id(')
+    SELECT seq FROM @extschema@._snowflake_column_sequences(rel, col)
+    WHERE is_identity OR seq IN (SELECT @extschema@._snowflake_default_sequences(rel, col))
 $$;
-COMMENT ON FUNCTION _snowflake_default_layout(regclass, smallint) IS
-    'internal: the layout of a column that is converted already';
+COMMENT ON FUNCTION _snowflake_feeding_sequence(regclass, smallint) IS
+    'internal: the sequence that fills a column';
+
+-- For each table, its primary key. Of several columns, the one that is filled automatically.
+CREATE FUNCTION _snowflake_primary_keys(tables regclass[]) RETURNS name[]
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    tbl regclass;
+    found_here name[];
+    cols name[] := '{}';
+BEGIN
+    FOREACH tbl IN ARRAY tables LOOP
+        IF tbl IS NULL THEN
+            RAISE null_value_not_allowed USING MESSAGE = 'the array of tables holds a NULL';
+        END IF;
+        SELECT array_agg(attname) INTO found_here
+        FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+        WHERE conrelid = tbl AND contype = 'p' AND (cardinality(conkey) = 1
+            OR @extschema@._snowflake_feeding_sequence(tbl, attnum) IS NOT NULL
+            OR EXISTS (SELECT FROM @extschema@._snowflake_column_generator(tbl, attnum)));
+        IF cardinality(found_here) IS DISTINCT FROM 1 THEN
+            RAISE object_not_in_prerequisite_state USING
+                MESSAGE = format('%s has no primary key with one generated column', tbl),
+                HINT = 'Leave it out, or name its column in a call of snowflake_convert().';
+        END IF;
+        cols := cols || found_here;
+    END LOOP;
+    RETURN cols;
+END
+$$;
+COMMENT ON FUNCTION _snowflake_primary_keys(regclass[]) IS 'internal: the key column of each table';
+
+CREATE FUNCTION _snowflake_is_users_own(class regclass, object oid, schema oid) RETURNS boolean
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT nspname !~ '^(pg_|information_schema$)' AND NOT EXISTS (
+        SELECT FROM pg_depend WHERE (classid, objid, deptype) = (class, object, 'e'))
+    FROM pg_namespace WHERE oid = schema
+$$;
+COMMENT ON FUNCTION _snowflake_is_users_own(regclass, oid, oid) IS
+    'internal: whether an object is neither the system''s, an extension''s nor temporary';
+
+CREATE FUNCTION snowflake_convert_candidates(schema regnamespace DEFAULT NULL)
+    RETURNS TABLE (tbl regclass, col name, type regtype, used float8)
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT c.oid::regclass, attname, atttypid::regtype,
+        CASE WHEN has_sequence_privilege(seqrelid, 'SELECT, USAGE') THEN
+            coalesce(pg_sequence_last_value(seqrelid), 0) / least(seqmax, 2 ^ (8 * attlen - 1) - 1)
+        END
+    FROM pg_constraint k
+    JOIN pg_class c ON c.oid = k.conrelid
+    JOIN pg_attribute a ON attrelid = c.oid AND ARRAY[attnum] = k.conkey
+    JOIN pg_sequence ON seqrelid = @extschema@._snowflake_feeding_sequence(c.oid::regclass, attnum)
+    WHERE k.contype = 'p' AND attinhcount = 0 AND seqmax > 0
+        AND atttypid = ANY ('{int2, int4, int8}'::regtype[])
+        AND coalesce(c.relnamespace = schema,
+            @extschema@._snowflake_is_users_own('pg_class'::regclass, c.oid, c.relnamespace))
+    ORDER BY 4 DESC NULLS LAST, c.oid::regclass::text COLLATE "C"
+$$;
+COMMENT ON FUNCTION snowflake_convert_candidates(regnamespace) IS
+    'the integer primary keys that a sequence feeds, and the share of their range that is used';
 

@@ -37,47 +37,89 @@ END
 $$;
 COMMENT ON FUNCTION _snowflake_check_key(regclass, name) IS 'internal: checks a key to convert';
 
--- Raises one error that names all that keeps the key and its references from becoming bigint.
-CREATE FUNCTION _snowflake_check_widening(tbl regclass, col name) RETURNS void
-    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+-- What another extension does with a table, and conversion would break.
+CREATE FUNCTION _snowflake_foreign_blockers(tables regclass[], cols name[]) RETURNS SETOF text
+    LANGUAGE plpgsql STABLE STRICT PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    blockers text;
+    partman regnamespace := (SELECT extnamespace FROM pg_extension WHERE extname = 'pg_partman');
 BEGIN
-    WITH linked AS (SELECT * FROM @extschema@._snowflake_linked_columns(tbl, col)),
-    narrow AS (SELECT * FROM linked WHERE typ = ANY ('{int2, int4}'::regtype[]))
-    SELECT string_agg(blocker, '; ' ORDER BY blocker COLLATE "C") INTO blockers
+    IF has_schema_privilege(partman, 'USAGE') THEN
+        IF has_table_privilege(partman || '.part_config', 'SELECT') THEN
+            RETURN QUERY EXECUTE format($query$
+                SELECT format('pg_partman partitions table %%s by %%I, and would put every new id '
+                    'in the default partition', tbl, col)
+                FROM unnest($1, $2) AS key (tbl, col) JOIN pg_class c ON c.oid = tbl
+                JOIN pg_namespace n ON n.oid = relnamespace
+                JOIN %s.part_config ON parent_table = nspname || '.' || relname AND control = col
+            $query$, partman) USING tables, cols;
+        END IF;
+    END IF;
+    IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
+        RETURN QUERY EXECUTE format($query$
+            SELECT format('Citus has distributed table %%s', rel)
+            FROM %s._snowflake_linked_columns($1, $2) JOIN pg_dist_partition ON logicalrelid = rel
+            WHERE is_narrow OR (rel, attname) IN (SELECT * FROM unnest($1, $2))
+                AND column_to_column_name(logicalrelid, partkey) = attname
+        $query$, '@extschema@') USING tables, cols;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION _snowflake_foreign_blockers(regclass[], name[]) IS
+    'internal: what pg_partman and Citus have against a conversion';
+
+-- All that keeps the keys and their references from becoming bigint; NULL if nothing does.
+CREATE FUNCTION _snowflake_blockers(tables regclass[], cols name[]) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH linked AS (SELECT * FROM @extschema@._snowflake_linked_columns(tables, cols)),
+    dependents AS (SELECT * FROM @extschema@._snowflake_dependents(tables, cols))
+    SELECT string_agg(blocker, '; ' ORDER BY blocker COLLATE "C")
     FROM (
-        SELECT @extschema@._snowflake_widening_blockers(rel, attnum) FROM narrow
+        SELECT @extschema@._snowflake_widening_blockers(rel, attnum) FROM linked WHERE is_narrow
+    UNION
+        SELECT @extschema@._snowflake_remaking_blockers(class, object, part, rel) FROM dependents
+    UNION
+        -- A cast that the server added for a smallint is printed too, and would cut the new ids.
+        SELECT format('%s casts %s to a narrow type', pg_describe_object(class, object, 0), cast_of[1])
+        FROM dependents, regexp_matches(
+            coalesce((@extschema@._snowflake_attachment_statements(class, object))[1],
+                CASE class WHEN 'pg_class'::regclass THEN pg_get_viewdef(rel) END),
+            '\((?:\w+\.|"[^"]*"\.)?(\w+|"[^"]*")\)::(?:integer|smallint)\M', 'g') AS cast_of
+        WHERE cast_of[1] IN (SELECT quote_ident(attname) FROM linked WHERE is_narrow)
     UNION
         SELECT format('column %I of table %s is of the domain %s', attname, rel, typ)
         FROM linked JOIN pg_type t ON t.oid = typ
         WHERE t.typtype = 'd' AND t.typlen < 8
     UNION
         SELECT format('table %s belongs to %s', rel, c.relowner::regrole)
-        FROM narrow JOIN pg_class c ON c.oid = rel
-        WHERE NOT pg_has_role(c.relowner, 'USAGE')
+        FROM linked JOIN pg_class c ON c.oid = rel
+        WHERE is_narrow AND NOT pg_has_role(c.relowner, 'USAGE')
     UNION
         SELECT format('the key references %s column %I of table %s',
             a.atttypid::regtype, a.attname, c.confrelid::regclass)
-        FROM linked l
-        JOIN pg_constraint c ON c.contype = 'f' AND c.conrelid = l.rel
+        FROM unnest(tables, cols) AS key (tbl, col)
+        JOIN pg_attribute k ON (k.attrelid, k.attname) = (tbl, col)
+        JOIN pg_constraint c ON c.contype = 'f' AND c.conrelid = tbl
         JOIN pg_attribute a ON a.attrelid = c.confrelid
-            AND a.attnum = c.confkey[array_position(c.conkey, l.attnum)]
-        WHERE l.rel = tbl AND l.attname = col AND a.atttypid = ANY ('{int2, int4}'::regtype[])
+            AND a.attnum = c.confkey[array_position(c.conkey, k.attnum)]
+        WHERE a.atttypid = ANY ('{int2, int4}'::regtype[])
             AND (a.attrelid, a.attnum) NOT IN (SELECT rel::oid, attnum FROM linked)
-    ) AS found (blocker);
-
-    IF blockers IS NOT NULL THEN
-        RAISE dependent_objects_still_exist USING
-            MESSAGE = format('cannot widen column %I of table %s to bigint: %s',
-                col, tbl, blockers),
-            HINT = 'In one transaction, drop or change these, convert, and put them back.';
-    END IF;
-END
+    ) AS found (blocker)
 $$;
-COMMENT ON FUNCTION _snowflake_check_widening(regclass, name) IS
-    'internal: checks that a key and its references can be widened';
+COMMENT ON FUNCTION _snowflake_blockers(regclass[], name[]) IS
+    'internal: what keeps keys and their references from being widened';
+
+-- Whether a CHECK does more with a column than test it for NULL, for inequality or for a lower bound.
+CREATE FUNCTION _snowflake_may_limit(condition text, col name) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT strpos(regexp_replace(replace(condition, quote_ident(col), '@'),
+        'num_(non)?nulls\([^()]*\)|@ IS (NOT )?NULL|@ (<>|>=?) [^@()]+\)|<> @\)|\w@|@\w', '', 'g'),
+        '@') > 0
+$$;
+COMMENT ON FUNCTION _snowflake_may_limit(text, name) IS
+    'internal: whether a CHECK could refuse a large value';
 
 -- Raises an error if new ids could reach the column's, and warns of what would surprise later.
 -- Without row security a hidden row is an error, not an id that goes unseen.
@@ -111,12 +153,13 @@ BEGIN
             HINT = 'Have the client leave the id to the database and read it with RETURNING.';
     END LOOP;
 
-    WITH linked AS (SELECT * FROM @extschema@._snowflake_linked_columns(tbl, col))
+    WITH linked AS (SELECT * FROM @extschema@._snowflake_linked_columns(ARRAY[tbl], ARRAY[col]))
     SELECT string_agg(DISTINCT what, '; ') INTO narrow FROM (
         SELECT pg_describe_object(c.tableoid, c.oid, 0)
         FROM linked l
         JOIN pg_constraint c ON c.conrelid = l.rel AND l.attnum = ANY (c.conkey)
         WHERE c.contype = 'c' AND c.conislocal
+            AND @extschema@._snowflake_may_limit(pg_get_expr(c.conbin, c.conrelid), l.attname)
     UNION ALL
         SELECT 'generated ' || pg_describe_object('pg_class'::regclass, a.attrelid, a.attnum)
         FROM linked l
@@ -143,4 +186,43 @@ END
 $$;
 COMMENT ON FUNCTION _snowflake_check_ids(regclass, name, smallint, snowflake_layout) IS
     'internal: checks that new ids can follow a column''s existing ones';
+
+-- The default that a key is to get; NULL if it has one for this layout throughout its tree. A
+-- machine argument that it has now is kept.
+CREATE FUNCTION _snowflake_new_default(tbl regclass, col name, layout snowflake_layout) RETURNS text
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    num smallint := @extschema@._snowflake_check_key(tbl, col);
+    present record;
+BEGIN
+    IF NOT EXISTS (
+        SELECT FROM @extschema@._snowflake_column_tree(tbl, col) t
+        LEFT JOIN @extschema@._snowflake_column_generator(t.rel, t.attnum) g
+            ON g.generator = 'snowflake_id' AND g.is_whole
+        WHERE g.layout::text IS DISTINCT FROM _snowflake_new_default.layout::text
+    ) THEN
+        RETURN NULL;
+    END IF;
+
+    SELECT * INTO present FROM @extschema@._snowflake_column_generator(tbl, num) g
+    WHERE g.generator = 'snowflake_id';
+    IF FOUND AND (present.layout IS NULL OR present.names_machine AND present.machine IS NULL) THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the default of column %I of table %s computes its layout or machine',
+                col, tbl),
+            HINT = 'It makes Snowflake ids already. To convert it anyway, drop that default first.';
+    END IF;
+
+    -- This fails wherever snowflake_id() would: no machine id, or it or the time doesn't fit.
+    PERFORM @extschema@.snowflake_compose(
+        clock_timestamp(), coalesce(present.machine, @extschema@.snowflake_machine_id()), 0, layout);
+    PERFORM @extschema@._snowflake_check_ids(tbl, col, num, layout);
+    RETURN format('%s(%s)', '@extschema@.snowflake_id', CASE WHEN present.machine IS NULL
+        THEN nullif(quote_literal(layout::text), '''default''')
+        ELSE format('%L, %s', layout, present.machine) END);
+END
+$$;
+COMMENT ON FUNCTION _snowflake_new_default(regclass, name, snowflake_layout) IS
+    'internal: checks a key, and gives the default that it needs';
 

@@ -1,6 +1,9 @@
 -- What an update from 0.1.0 changes besides functions and views. It moves no table, so that
 -- pg_restore --clean of an older dump still finds them.
 
+DROP FUNCTION _snowflake_linked_columns(regclass, name), _snowflake_check_widening(regclass, name),
+    _snowflake_default_layout(regclass, smallint), _snowflake_lock_key(regclass, name);
+
 CREATE SEQUENCE snowflake_origin MINVALUE 0;
 COMMENT ON SEQUENCE snowflake_origin IS 'tells which server last used this database''s machine id';
 SELECT @extschema@._snowflake_revoke_all('snowflake_origin'::regclass);

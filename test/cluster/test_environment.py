@@ -18,6 +18,14 @@ SELECT {SCHEMA}.snowflake_convert('public.orders'), {SCHEMA}.short_code_create_k
     {SCHEMA}.snowflake_retire_machine('m'), {SCHEMA}.counter_stripe('public.counter'),
     {SCHEMA}.counter_block('public.counter'), {SCHEMA}.idempotency_grant('keeper'),
     {SCHEMA}.idempotency_revoke('keeper'), {SCHEMA}.idempotency_purge() \\gset
+CREATE TABLE public.events (id bigint PRIMARY KEY DEFAULT {SCHEMA}.snowflake_id())
+    PARTITION BY RANGE (id);
+SELECT FROM {SCHEMA}.snowflake_maintain_partitions('public.events', keep => '1 day'),
+    {SCHEMA}.short_code_ensure_key('k') \\g /dev/null
+SELECT (SELECT count(*) FROM {SCHEMA}.snowflake_convert_leftovers('{{public.orders}}')),
+    (SELECT count(*) FROM {SCHEMA}.snowflake_convert_candidates()),
+    (SELECT count(*) FROM {SCHEMA}.snowflake_check()),
+    {SCHEMA}.snowflake_convert_many('{{public.orders}}') \\g /dev/null
 SELECT {SCHEMA}.idempotency_complete('s', 'k', token, '1')
 FROM {SCHEMA}.idempotency_claim('s', 'k') \\gset
 INSERT INTO public.orders DEFAULT VALUES;

@@ -239,7 +239,7 @@ def test_a_distribution_column_is_converted_before_it_becomes_one(citus):
     create = "CREATE TABLE {0} (id serial8 PRIMARY KEY); INSERT INTO {0} DEFAULT VALUES;"
     convert = "SELECT snowflake_convert('{0}');"
     distribute = "SELECT create_distributed_table('{0}', 'id');"
-    with pytest.raises(RuntimeError, match="involving partition column"):
+    with pytest.raises(RuntimeError, match="Citus has distributed table public.late"):
         coordinator.psql((create + distribute + convert).format("late"))
     coordinator.psql((create + convert + distribute).format("early"))
     id = citus.workers[0].value("INSERT INTO early DEFAULT VALUES RETURNING id")

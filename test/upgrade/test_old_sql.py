@@ -1,6 +1,7 @@
 """SQL that was written against 0.1.0 gives the same results."""
 
 import difflib
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,15 +11,30 @@ from harness.manual import snippet
 from harness.process import PROJECT, run
 from harness.server import PORT
 
-# By test: a part of each line of 0.1.0's expected output that may now differ, and why.
+# By test: the lines that may come or go, as regular expressions, and why.
 DIFFERENCES = {
-    "layouts": {'field "counter" takes time': "64 bits are now blamed on time, with a cure"},
+    "layouts": {'field "(counter" takes|time" leaves)': "64 bits are blamed on time, with a cure"},
     "short_codes": {"can make it with short_code_create_key": "the hint warns of a new secret"},
+}
+AFTER_THE_UPDATE = {
+    "convert": {
+        "^ERROR: cannot widen column id of table app.users": "views and policies no longer block",
+        "ALTER SEQUENCE|^\\(\\d rows\\)$": "a serial column's sequence is widened, in a further step",
+        "^NOTICE: recycle your|^DETAIL: Statements and functions": "a notice ends a conversion",
+    },
+    "members": {"^_snowflake_": "internal functions are free to change"},
 }
 
 
-def changed_lines(expected, result):
-    diff = list(difflib.ndiff(expected.splitlines(), result.splitlines()))
+def changed_lines(expected, result, allowed):
+    """What was lost and what is new, apart from column widths and the numbers of steps."""
+
+    def lines(text):
+        tidy = (re.sub(r"^ *\d+ \| (?=A)|--+", "", line) for line in text.splitlines())
+        return [" ".join(line.split()) for line in tidy]
+
+    diff = [line for line in difflib.ndiff(lines(expected), lines(result)) if line[0] in "-+"]
+    diff = [line for line in diff if not any(re.search(pattern, line[2:]) for pattern in allowed)]
     return ([line for line in diff if line[0] == sign] for sign in "-+")
 
 
@@ -48,8 +64,8 @@ def test_the_releases_own_regression_tests_pass(files, cluster, tmp_path, update
     assert len(names) == 10
     for name in names:
         expected = (files.release / f"expected/{name}.out").read_text()
-        lost, new = changed_lines(expected, (tmp_path / f"results/{name}.out").read_text())
-        allowed = DIFFERENCES.get(name, {})
-        assert [line for line in lost if not any(part in line for part in allowed)] == [], name
+        result = (tmp_path / f"results/{name}.out").read_text()
+        allowed = (DIFFERENCES | AFTER_THE_UPDATE if updated else DIFFERENCES).get(name, {})
+        lost, new = changed_lines(expected, result, allowed)
         # The list of members grows.
-        assert name == "members" or len(new) == len(lost), (name, new)
+        assert lost == [] and (new == [] or name == "members"), (name, lost, new)

@@ -1,0 +1,172 @@
+"""Converting a whole schema: what is kept, what is refused, and what is left over."""
+
+import re
+from pathlib import Path
+
+import pytest
+from psycopg import errors
+
+from harness.manual import snippet
+from harness.process import run
+
+KEYS = """'{users, teams, events, "\\"My App\\".\\"Odd \\"\\"Name\\"\\"; --\\""}'"""
+CONVERT = f"SELECT snowflake_convert_many({KEYS})"
+VIEWS = ["people", 'reports."Team %s"', "reports.sizes", "reports.biggest", '"My App"."v; DROP"']
+
+
+def schema_of(db):
+    lines = run(db.bindir / "pg_dump", "--schema-only", db.dsn).splitlines()
+    return "\n".join(line for line in lines if line and not line.startswith(("--", "\\")))
+
+
+def without_what_changes(schema):
+    """Leaves out the widths of types, the keys' defaults and their sequences' bounds."""
+    schema = re.sub(
+        r"(?s)ALTER TABLE public.teams ALTER COLUMN id ADD GENERATED.*?\);\n", "", schema
+    )
+    schema = re.sub(
+        r"ALTER TABLE ONLY .* SET DEFAULT (nextval|public.snowflake_id).*\n", "", schema
+    )
+    schema = re.sub(r" DEFAULT (nextval\(.*?regclass\)|public.snowflake_id\(\))", "", schema)
+    schema = re.sub(r"\((\d+)\)::bigint", r"\1", schema.replace("    AS integer\n", ""))
+    return sorted(re.sub(r"\b(smallint|integer)\b", "bigint", schema).splitlines())
+
+
+def rows_of_views(db):
+    return [sorted(db.psql(f"TABLE {view}").splitlines()) for view in VIEWS]
+
+
+@pytest.fixture
+def app(db):
+    db.roles = {role: f"{db.name}_{role}" for role in ["owner", "analyst", "reader"]}
+    db.execute(*(f"CREATE ROLE {role} LOGIN" for role in db.roles.values()))
+    db.psql(Path(__file__).with_name("awkward_schema.sql").read_text(), **db.roles)
+    return db
+
+
+@pytest.mark.parametrize("way", ["call", "the plan's statements"])
+def test_nothing_changes_but_types_defaults_and_sequences(app, way):
+    schema, rows = schema_of(app), rows_of_views(app)
+    plan = f"SELECT statement FROM snowflake_convert_many_plan({KEYS}) ORDER BY step"
+    app.execute(CONVERT if way == "call" else ";\n".join(app.column(plan)))
+
+    assert without_what_changes(schema_of(app)) == without_what_changes(schema)
+    assert not re.search(r"\b(smallint|integer)\b", schema_of(app))
+    assert rows_of_views(app) == rows
+    assert app.column("SELECT ispopulated FROM pg_matviews ORDER BY matviewname") == [False, True]
+    assert app.rows(plan) == app.rows("SELECT tbl FROM snowflake_convert_candidates()") == []
+    assert app.value("INSERT INTO people (team) VALUES (1) RETURNING snowflake_machine(id)") == 7
+
+
+def test_each_table_is_rewritten_once_and_keeps_its_statistics(app):
+    app.execute(
+        """CREATE TABLE rewritten (name text); ANALYZE;
+           CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+               INSERT INTO rewritten SELECT pg_event_trigger_table_rewrite_oid()::regclass; END $$;
+           CREATE EVENT TRIGGER note ON table_rewrite EXECUTE FUNCTION note()"""
+    )
+    statistics = """SELECT tablename, attname FROM pg_stats WHERE schemaname !~ '^(pg_|inform)'
+        UNION SELECT tablename, statistics_name FROM pg_stats_ext ORDER BY 1, 2"""
+    before = app.rows(statistics)
+    app.execute(CONVERT)
+    assert ("by_expression", "expr") in before and set(before) <= set(app.rows(statistics))
+    assert app.rows("SELECT count(*), count(DISTINCT name) FROM rewritten") == [(7, 7)]
+
+
+def test_what_belongs_to_others_is_named(app):
+    owner, analyst = app.roles["owner"], app.roles["analyst"]
+    for table in ["users", "teams", "shifts"]:
+        app.execute(f"ALTER TABLE {table} OWNER TO {owner}")
+    with pytest.raises(errors.DependentObjectsStillExist) as info:
+        app.other(user=owner).execute("SELECT snowflake_convert_plan('teams')")
+    assert f"materialized view reports.sizes belongs to {analyst}" in str(info.value)
+    assert f"view public.people has privileges that were passed on by {analyst}" in str(info.value)
+
+
+def test_a_cancel_at_any_statement_leaves_nothing_changed(app):
+    app.execute(
+        """CREATE SEQUENCE countdown MINVALUE 0 INCREMENT -1 MAXVALUE 1000;
+           CREATE FUNCTION cancel() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
+           BEGIN
+               IF nextval('countdown') = 0 THEN
+                   PERFORM pg_cancel_backend(pg_backend_pid()), pg_sleep(60);
+               END IF; END $$;
+           CREATE EVENT TRIGGER cancel ON ddl_command_end EXECUTE FUNCTION cancel()"""
+    )
+    schema, rows = schema_of(app), rows_of_views(app)
+    with app.connect() as session:
+        for statements in range(0, 70, 7):
+            session.value("SELECT setval('countdown', %s, false)", statements)
+            with pytest.raises(errors.QueryCanceled):
+                session.execute(CONVERT)
+    assert (schema_of(app), rows_of_views(app)) == (schema, rows)
+
+
+def test_a_full_lock_table_says_what_to_raise(cluster):
+    server = cluster.start({"max_locks_per_transaction": 10, "max_connections": 5})
+    server.execute(*(f"CREATE TABLE t{n} (id serial PRIMARY KEY, a text)" for n in range(400)))
+    with pytest.raises(errors.OutOfMemory) as info:
+        server.execute(snippet("convert-all"))
+    assert "max_locks_per_transaction" in info.value.diag.message_hint
+    assert server.value("SELECT count(*) FROM snowflake_convert_candidates()") == 400
+
+
+def test_a_table_that_pg_partman_partitions_by_id_is_refused(db):
+    if not db.rows("SELECT FROM pg_available_extensions WHERE name = 'pg_partman'"):
+        pytest.skip("this server has no pg_partman")
+    db.execute("CREATE SCHEMA partman; CREATE EXTENSION pg_partman SCHEMA partman")
+    is_old = db.value("SELECT extversion < '5' FROM pg_extension WHERE extname = 'pg_partman'")
+    db.execute(
+        "CREATE TABLE t (id bigserial PRIMARY KEY) PARTITION BY RANGE (id)",
+        f"""SELECT partman.create_parent('public.t', 'id', p_interval => '1000',
+            p_type => '{"native" if is_old else "range"}')""",
+    )
+    with pytest.raises(errors.FeatureNotSupported, match="pg_partman partitions table public.t"):
+        db.execute("SELECT snowflake_convert_plan('t')")
+
+
+LEFTOVERS = """
+CREATE TABLE stores (id serial PRIMARY KEY, manager_user_id integer, floors integer);
+CREATE TABLE users (id serial PRIMARY KEY, name text);
+CREATE VIEW managers AS SELECT name FROM stores JOIN users u ON u.id = manager_user_id;
+CREATE TABLE flags (reportable_id integer, reportable_type text, zone_id integer, user_ids int[]);
+CREATE TABLE guests (id integer DEFAULT nextval('users_id_seq'));
+CREATE TABLE audit (row_id integer, attempts integer);
+CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql
+    AS 'BEGIN INSERT INTO audit VALUES (NEW.id, 1); RETURN NULL; END';
+CREATE TRIGGER audit AFTER INSERT ON users FOR EACH ROW EXECUTE FUNCTION audit();
+CREATE FUNCTION name_of(p_user_id integer, width integer DEFAULT 9) RETURNS text LANGUAGE sql
+    AS 'SELECT left(name, width) FROM users WHERE id = p_user_id';
+COMMENT ON FUNCTION name_of IS 'a name';
+REVOKE EXECUTE ON FUNCTION name_of FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION name_of TO pg_monitor;
+CREATE FUNCTION enrol(who text) RETURNS integer LANGUAGE plpgsql AS $$ DECLARE new_user_id int;
+    BEGIN INSERT INTO users (name) VALUES (who) RETURNING id INTO new_user_id; RETURN new_user_id; END $$;
+CREATE FUNCTION unnamed(integer) RETURNS text LANGUAGE sql AS 'SELECT name FROM users WHERE id = $1';
+CREATE FUNCTION head_count() RETURNS integer LANGUAGE sql AS 'SELECT count(*) FROM users';
+"""
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_leftovers_are_listed_and_their_statements_cure_them(db, when):
+    db.execute(LEFTOVERS, "SELECT snowflake_convert('users')" if when == "after" else "SELECT")
+    leftovers = "SELECT object, statement FROM snowflake_convert_leftovers('{users}')"
+    found = dict(db.rows(leftovers))
+    assert list(found) == [
+        "column id of table public.guests",
+        "column manager_user_id of table public.stores",
+        "column reportable_id of table public.flags",
+        "column row_id of table public.audit",
+        "column user_ids of table public.flags",
+        "function public.enrol(text)",
+        "function public.name_of(integer,integer)",
+        "function public.unnamed(integer)",
+    ]
+    db.execute("SELECT snowflake_convert('users')", *filter(None, found.values()))
+    assert db.rows(leftovers) == [("function public.unnamed(integer)", None)]
+
+    id = db.value("SELECT enrol('Ada')")
+    db.execute(f"INSERT INTO stores (manager_user_id) VALUES ({id})")
+    assert db.value("TABLE managers") == db.value("SELECT name_of(row_id) FROM audit") == "Ada"
+    kept = "SELECT proacl::text, obj_description(oid) FROM pg_proc WHERE proname = 'name_of'"
+    assert db.rows(kept) == [("{postgres=X/postgres,pg_monitor=X/postgres}", "a name")]

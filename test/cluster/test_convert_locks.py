@@ -1,0 +1,92 @@
+"""Converting while clients work."""
+
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import pytest
+from psycopg import errors
+
+from harness.process import wait_until
+
+SCHEMA = """
+CREATE TABLE users (id serial PRIMARY KEY);
+CREATE TABLE profiles (user_id integer PRIMARY KEY REFERENCES users);
+CREATE TABLE photos (id serial PRIMARY KEY, owner integer REFERENCES profiles);
+CREATE VIEW gallery AS SELECT p.id, u.id AS owner FROM photos p JOIN users u ON u.id = p.owner;
+CREATE VIEW front_page AS SELECT id FROM gallery WHERE id < 10;
+CREATE MATERIALIZED VIEW counts AS SELECT owner, count(*) FROM gallery GROUP BY 1;
+INSERT INTO users SELECT FROM generate_series(1, 50000);
+INSERT INTO profiles TABLE users;
+"""
+CLIENTS = [
+    "INSERT INTO photos (owner) VALUES (1)",
+    "INSERT INTO users DEFAULT VALUES",
+    "WITH new AS (INSERT INTO users DEFAULT VALUES RETURNING id) INSERT INTO profiles TABLE new",
+    "BEGIN; SELECT FROM users WHERE id = 2; INSERT INTO photos (owner) VALUES (2); COMMIT",
+    "SELECT count(*) FROM front_page",
+    "SELECT count(*) FROM counts, profiles WHERE user_id = owner",
+]
+CONVERT = "SELECT snowflake_convert_many('{users, photos}')"
+
+
+def test_no_client_fails_under_steady_inserts_and_reads(db):
+    db.execute(SCHEMA)
+    done, turns = Event(), dict.fromkeys(CLIENTS, 0)
+
+    def work(statements):
+        with db.connect() as session:
+            while not done.is_set():
+                for statement in statements.split("; "):
+                    session.execute(statement)
+                turns[statements] += 1
+
+    def let_all_work():
+        start = dict(turns)
+        wait_until(
+            lambda: any(c.done() for c in clients) or all(turns[c] > start[c] + 20 for c in CLIENTS)
+        )
+
+    with ThreadPoolExecutor(len(CLIENTS)) as pool:
+        clients = [pool.submit(work, statements) for statements in CLIENTS]
+        try:
+            let_all_work()
+            db.execute("SET statement_timeout = '2min'", CONVERT)
+            let_all_work()
+        finally:
+            done.set()
+        assert [client.exception() for client in clients] == [None] * len(CLIENTS)
+    assert db.value("SELECT snowflake_machine(max(id)) FROM photos") == 7
+
+
+@pytest.mark.parametrize("first, then", [("photos", "users"), ("users", "photos")])
+def test_it_waits_without_holding_what_a_client_needs_next(db, actor, first, then):
+    db.execute(SCHEMA)
+    admin = actor(db)
+    with db.connect() as client:
+        client.execute(f"BEGIN; INSERT INTO {first} DEFAULT VALUES")
+        admin.start(CONVERT)
+        client.execute(f"INSERT INTO {then} DEFAULT VALUES; SELECT FROM front_page; COMMIT")
+    admin.finish()
+    assert db.rows("SELECT tbl FROM snowflake_convert_candidates()") == []
+
+
+def test_it_honours_lock_timeout_and_leaves_it_set(db):
+    db.execute(SCHEMA)
+    with db.connect() as client, db.connect(options="-c lock_timeout=300ms") as admin:
+        with client.transaction():
+            client.execute("SELECT FROM profiles LIMIT 1")
+            with pytest.raises(errors.LockNotAvailable, match="could not lock public.profiles"):
+                admin.execute(CONVERT)
+        with admin.transaction():
+            admin.execute(CONVERT)
+            assert admin.value("SHOW lock_timeout") == "300ms"
+
+
+def test_a_view_that_is_made_while_it_waits_is_made_again_too(db, actor):
+    db.execute(SCHEMA)
+    admin = actor(db)
+    with db.connect() as client, client.transaction():
+        client.execute("CREATE VIEW latecomer AS TABLE profiles")
+        admin.start(CONVERT)
+    admin.finish()
+    assert db.value("SELECT pg_typeof(user_id)::text FROM latecomer LIMIT 1") == "bigint"

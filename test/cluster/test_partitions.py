@@ -1,0 +1,158 @@
+"""snowflake_maintain_partitions(), on a clock that the test sets."""
+
+import time
+from datetime import datetime, timezone
+
+import pytest
+from psycopg import errors
+from support import at_once
+
+from harness.manual import snippet
+
+KEYS = {
+    "default": ("bigint DEFAULT snowflake_id()", "snowflake_floor('{} UTC')"),
+    "js": ("bigint DEFAULT snowflake_id('js')", "snowflake_floor('{} UTC', 'js')"),
+    "uuid": ("uuid DEFAULT uuid7()", "uuid7_floor('{} UTC')"),
+}
+INSERT = "INSERT INTO events DEFAULT VALUES RETURNING tableoid::regclass::text"
+
+
+def go_to(server, moment):
+    when = datetime.fromisoformat(moment).replace(tzinfo=timezone.utc)
+    server.clock.shift(when.timestamp() - time.time())
+
+
+def maintain(session, arguments=""):
+    query = (
+        f"SELECT action || ' ' || partition FROM snowflake_maintain_partitions('events'{arguments})"
+    )
+    return [line.replace("public.events_", "") for line in session.column(query)]
+
+
+def create(server, key="default"):
+    go_to(server, "2040-01-31 23:00")
+    server.execute(f"CREATE TABLE events (id {KEYS[key][0]} PRIMARY KEY) PARTITION BY RANGE (id)")
+    return KEYS[key][1].format
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_partitions_follow_the_clock_in_utc_after_idle_months(server, key):
+    create(server, key)
+    with server.connect(options="-c TimeZone=Asia/Tokyo -c DateStyle=SQL,DMY") as session:
+        assert maintain(session, ", ahead => 1") == ["created p20400101", "created p20400201"]
+        assert maintain(session, ", ahead => 1") == []
+        assert session.value(INSERT) == "events_p20400101"
+
+        go_to(server, "2040-06-01 00:30")
+        assert maintain(session, ", ahead => 0, keep => '4 months'") == [
+            "created p20400601",
+            "detached p20400101",
+        ]
+        assert maintain(session, ", ahead => 0, keep => '0', drop_old => true") == [
+            "dropped p20400201"
+        ]
+        assert session.value(INSERT) == "events_p20400601"
+        assert session.row(
+            "SELECT count(*), to_regclass('events_p20400201') FROM events_p20400101"
+        ) == (1, None)
+
+
+@pytest.mark.parametrize(
+    "every, names",
+    [
+        ("1 week", ["p20400130", "p20400206"]),
+        ("3 months", ["p20400101", "p20400401"]),
+        ("6 hours", ["p20400131_1800", "p20400201_0000"]),
+    ],
+)
+def test_periods_begin_where_people_expect(server, every, names):
+    create(server)
+    assert maintain(server, f", '{every}', 1") == [f"created {name}" for name in names]
+
+
+def test_two_calls_at_once_make_each_partition_once(server):
+    create(server)
+    made = at_once([server] * 4, lambda session, _: maintain(session, ", '1 day', 20"))
+    assert sorted(map(len, made)) == [0, 0, 0, 21]
+
+
+@pytest.mark.parametrize("key", ["default", "uuid"])
+def test_it_fills_the_gaps_between_other_peoples_partitions(server, key):
+    bound = create(server, key)
+    server.execute(
+        f"""CREATE TABLE theirs PARTITION OF events
+            FOR VALUES FROM ({bound("2040-02-10")}) TO ({bound("2040-02-20")})""",
+        f"CREATE TABLE rest PARTITION OF events FOR VALUES FROM ({bound('2040-03-15')}) TO (MAXVALUE)",
+        "CREATE TABLE events_p20400101 (unrelated text)",
+    )
+    made = ["p20400101_2", "p20400201", "p20400201_2", "p20400301"]
+    assert maintain(server) == [f"created {name}" for name in made]
+    for day, partition in [("02-09", made[1]), ("02-19", "theirs"), ("02-20", made[2])]:
+        go_to(server, f"2040-{day} 12:00")
+        assert server.value(INSERT).endswith(partition)
+
+
+def test_ids_from_before_a_conversion_are_never_dropped(server):
+    bound = create(server)
+    server.execute(
+        "CREATE TABLE first PARTITION OF events FOR VALUES FROM (MINVALUE) TO (1000000)",
+        "CREATE TABLE second PARTITION OF events FOR VALUES FROM (1000000) TO (9000000000)",
+        f"CREATE TABLE third PARTITION OF events FOR VALUES FROM (9000000000) TO ({bound('2039-01-01')})",
+        f"""CREATE TABLE events_2039 PARTITION OF events
+            FOR VALUES FROM ({bound("2039-01-01")}) TO ({bound("2040-01-01")})""",
+    )
+    assert maintain(server, ", '1 month', 0, '0', true") == ["created p20400101", "dropped 2039"]
+
+
+def test_a_partition_with_a_random_uuid_is_kept(server):
+    bound = create(server, "uuid")
+    maintain(server)
+    server.execute(
+        f"INSERT INTO events SELECT overlay({bound('2040-02-10')}::text PLACING '4' FROM 15)::uuid"
+    )
+    go_to(server, "2040-04-02")
+    assert maintain(server, ", ahead => 0, keep => '0'") == [
+        "detached p20400101",
+        "detached p20400301",
+    ]
+
+
+def test_rows_in_the_default_partition_are_an_error_that_the_manual_mends(server):
+    create(server)
+    server.execute("CREATE TABLE events_default PARTITION OF events DEFAULT", INSERT)
+    rows = server.rows("TABLE events")
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="default partition .* has rows"):
+        maintain(server)
+    assert server.rows("TABLE events_default") == rows
+    server.psql(snippet("empty-the-default-partition"))
+    assert server.rows("TABLE events_p20400101") == server.rows("TABLE events") == rows
+
+
+@pytest.mark.parametrize(
+    "change, arguments, error",
+    [
+        ("ALTER id DROP DEFAULT", "", errors.ObjectNotInPrerequisiteState),
+        (
+            "ALTER id SET DEFAULT snowflake_id(current_user::text)",
+            "",
+            errors.ObjectNotInPrerequisiteState,
+        ),
+        ("ALTER id SET DEFAULT snowflake_id() / 2", "", errors.ObjectNotInPrerequisiteState),
+        ("ADD n int", ", '1 month 1 day'", errors.InvalidParameterValue),
+        ("ADD n int", ", '0'", errors.InvalidParameterValue),
+        ("ADD n int", ", ahead => 1001", errors.InvalidParameterValue),
+        ("ADD n int", ", keep => '-1 day'", errors.InvalidParameterValue),
+    ],
+)
+def test_what_it_cannot_tell_is_refused(db, change, arguments, error):
+    db.execute(f"CREATE TABLE events (id {KEYS['default'][0]}) PARTITION BY RANGE (id)")
+    db.execute(f"ALTER TABLE events {change}")
+    with pytest.raises(error):
+        maintain(db, arguments)
+
+
+def test_the_scheduled_commands_work(db):
+    db.execute(f"CREATE TABLE events (id {KEYS['default'][0]}) PARTITION BY RANGE (id)")
+    for command in [snippet("cron").split('"')[1], snippet("pg-cron").split("$$")[1]]:
+        db.psql(command)
+        assert db.value("SELECT count(*) FROM pg_partition_tree('events') WHERE isleaf") == 4
