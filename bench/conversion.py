@@ -37,7 +37,8 @@ def widening(server: Server) -> Iterator[Comparison]:
             def widen() -> float:
                 session.execute(
                     """DROP TABLE IF EXISTS t; CREATE TABLE t (id serial, note text);
-                       INSERT INTO t (note) SELECT repeat('x', 100) FROM generate_series(1, 1000000);
+                       INSERT INTO t (note) SELECT repeat('x', 100)
+                           FROM generate_series(1, 1000000);
                        ALTER TABLE t ADD PRIMARY KEY (id)"""
                 )
                 return nanoseconds(lambda: session.execute(statement)) / 1e6

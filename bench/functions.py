@@ -118,8 +118,8 @@ def keys(server: Server) -> Iterator[Comparison]:
         trials = {}
         for count in counts:
             session.execute(
-                f"""CREATE TABLE keys{count} AS SELECT n::bigint, 'tenant' || 10 + n % {count} AS key
-                    FROM generate_series(1, {rows}) n"""
+                f"""CREATE TABLE keys{count} AS SELECT n::bigint,
+                    'tenant' || 10 + n % {count} AS key FROM generate_series(1, {rows}) n"""
             )
             query = f"SELECT count(public_id_encode(n, 'usr', key)) FROM keys{count}"
             trials[f"{count} keys"] = query_trial(session, query, rows)

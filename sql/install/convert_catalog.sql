@@ -3,7 +3,7 @@
 -- The column in a table and in all its partitions or children.
 CREATE FUNCTION _snowflake_column_tree(tbl regclass, col name)
     RETURNS TABLE (rel regclass, attnum smallint)
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp ROWS 2
 AS $$
     WITH RECURSIVE tree (rel) AS (
         SELECT tbl::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.rel
@@ -18,7 +18,7 @@ COMMENT ON FUNCTION _snowflake_column_tree(regclass, name) IS
 CREATE FUNCTION _snowflake_linked_columns(tables regclass[], cols name[]) RETURNS TABLE (
     rel regclass, attname name, attnum smallint, typ regtype, inherited boolean, is_narrow boolean
 )
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp ROWS 10
 AS $$
     WITH RECURSIVE linked AS (
         SELECT a.attrelid, a.attname, a.attnum, a.atttypid, a.attinhcount
@@ -81,16 +81,18 @@ $$;
 COMMENT ON FUNCTION _snowflake_widening_blockers(regclass, smallint) IS
     'internal: what keeps a column from being widened';
 
--- The sequences that a column's default draws from.
+-- The sequences that a column's default draws from. PL/pgSQL keeps the plan from key to key.
 CREATE FUNCTION _snowflake_default_sequences(rel regclass, col smallint) RETURNS SETOF oid
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp ROWS 1
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp ROWS 1
 AS $$
+BEGIN
+    RETURN QUERY
     SELECT seqrelid
     FROM pg_attrdef a
     JOIN pg_depend d ON d.classid = a.tableoid AND d.objid = a.oid
     JOIN pg_sequence ON d.refclassid = 'pg_class'::regclass AND seqrelid = d.refobjid
     WHERE a.adrelid = rel AND a.adnum = col
-UNION
+    UNION
     -- Older schemas say nextval('name'::text), which leaves no dependency.
     SELECT s.oid
     FROM pg_attrdef JOIN pg_class t ON t.oid = adrelid,
@@ -99,7 +101,8 @@ UNION
         pg_class s
     WHERE adrelid = rel AND adnum = col AND s.relkind = 'S'
         AND s.relname = parts[cardinality(parts)]::name AND s.relnamespace = coalesce(
-            to_regnamespace(quote_ident(parts[cardinality(parts) - 1])), t.relnamespace)
+            to_regnamespace(quote_ident(parts[cardinality(parts) - 1])), t.relnamespace);
+END
 $$;
 COMMENT ON FUNCTION _snowflake_default_sequences(regclass, smallint) IS
     'internal: the sequences in a column''s default';
@@ -107,7 +110,7 @@ COMMENT ON FUNCTION _snowflake_default_sequences(regclass, smallint) IS
 -- The sequences that a column owns or that its default draws from.
 CREATE FUNCTION _snowflake_column_sequences(rel regclass, col smallint)
     RETURNS TABLE (seq regclass, increment bigint, is_identity boolean)
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp ROWS 1
 AS $$
     SELECT s.seqrelid::regclass, s.seqincrement, d.deptype = 'i'
     FROM pg_depend d

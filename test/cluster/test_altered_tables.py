@@ -10,7 +10,8 @@ USES = {
     REGISTRY: "SELECT snowflake_register_machine('new')",
     CLAIMS: """SELECT idempotency_complete('s', 'new', token, '1'), idempotency_purge()
                FROM idempotency_claim('s', 'new', ttl => '0')""",
-    ROLES: "SELECT idempotency_grant('pg_monitor'); SET ROLE pg_monitor; SELECT idempotency_purge()",
+    ROLES: """SELECT idempotency_grant('pg_monitor');
+              SET ROLE pg_monitor; SELECT idempotency_purge()""",
 }
 NEW_CLAIM_KEY = "DROP CONSTRAINT idempotency_keys_pkey, ADD PRIMARY KEY"
 

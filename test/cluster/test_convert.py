@@ -141,8 +141,10 @@ COMMENT ON FUNCTION name_of IS 'a name';
 REVOKE EXECUTE ON FUNCTION name_of FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION name_of TO pg_monitor;
 CREATE FUNCTION enrol(who text) RETURNS integer LANGUAGE plpgsql AS $$ DECLARE new_user_id int;
-    BEGIN INSERT INTO users (name) VALUES (who) RETURNING id INTO new_user_id; RETURN new_user_id; END $$;
-CREATE FUNCTION unnamed(integer) RETURNS text LANGUAGE sql AS 'SELECT name FROM users WHERE id = $1';
+    BEGIN INSERT INTO users (name) VALUES (who) RETURNING id INTO new_user_id;
+    RETURN new_user_id; END $$;
+CREATE FUNCTION unnamed(integer) RETURNS text LANGUAGE sql
+    AS 'SELECT name FROM users WHERE id = $1';
 CREATE FUNCTION head_count() RETURNS integer LANGUAGE sql AS 'SELECT count(*) FROM users';
 """
 

@@ -99,7 +99,8 @@ def test_rows_go_to_their_partitions(session):
         )
     copy(session)
     assert rises(ids_in_row_order(session))
-    misplaced = "NOT satisfies_hash_partition('t'::regclass, 3, right(tableoid::regclass::text, 1)::int, id)"
+    misplaced = """NOT satisfies_hash_partition(
+        't'::regclass, 3, right(tableoid::regclass::text, 1)::integer, id)"""
     assert session.row(f"SELECT count(*), count(*) FILTER (WHERE {misplaced}) FROM t") == (ROWS, 0)
 
 
@@ -142,12 +143,13 @@ def test_default_markers_each_get_an_id(session):
     assert given == 5 < first < last
 
 
+REFUSED = errors.InvalidObjectDefinition
 DDL = {
     "ALTER TABLE old ADD id bigint DEFAULT snowflake_id()": None,
     "ALTER TABLE old ADD id uuid DEFAULT uuid7()": None,
     "ALTER TABLE old ADD id int; ALTER TABLE old ALTER id TYPE bigint USING snowflake_id()": None,
-    "CREATE INDEX ON old ((n + snowflake_id()))": errors.InvalidObjectDefinition,
-    "ALTER TABLE old ADD id uuid GENERATED ALWAYS AS (uuid4()) STORED": errors.InvalidObjectDefinition,
+    "CREATE INDEX ON old ((n + snowflake_id()))": REFUSED,
+    "ALTER TABLE old ADD id uuid GENERATED ALWAYS AS (uuid4()) STORED": REFUSED,
 }
 
 
@@ -156,7 +158,8 @@ DDL = {
 def test_ddl_still_takes_a_generator_for_volatile(session, ddl, inside_copy):
     session.execute(
         f"""CREATE TABLE old AS SELECT generate_series(1, 100) AS n; CREATE TABLE t ({COLUMNS});
-            CREATE FUNCTION ddl() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {ddl}; RETURN NULL; END';
+            CREATE FUNCTION ddl() RETURNS trigger LANGUAGE plpgsql
+                AS 'BEGIN {ddl}; RETURN NULL; END';
             CREATE TRIGGER ddl AFTER INSERT ON t EXECUTE FUNCTION ddl()"""
     )
     with pytest.raises(DDL[ddl]) if DDL[ddl] else nullcontext():

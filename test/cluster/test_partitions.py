@@ -82,7 +82,8 @@ def test_it_fills_the_gaps_between_other_peoples_partitions(server, key):
     server.execute(
         f"""CREATE TABLE theirs PARTITION OF events
             FOR VALUES FROM ({bound("2040-02-10")}) TO ({bound("2040-02-20")})""",
-        f"CREATE TABLE rest PARTITION OF events FOR VALUES FROM ({bound('2040-03-15')}) TO (MAXVALUE)",
+        f"""CREATE TABLE rest PARTITION OF events
+            FOR VALUES FROM ({bound("2040-03-15")}) TO (MAXVALUE)""",
         "CREATE TABLE events_p20400101 (unrelated text)",
     )
     made = ["p20400101_2", "p20400201", "p20400201_2", "p20400301"]
@@ -97,7 +98,8 @@ def test_ids_from_before_a_conversion_are_never_dropped(server):
     server.execute(
         "CREATE TABLE first PARTITION OF events FOR VALUES FROM (MINVALUE) TO (1000000)",
         "CREATE TABLE second PARTITION OF events FOR VALUES FROM (1000000) TO (9000000000)",
-        f"CREATE TABLE third PARTITION OF events FOR VALUES FROM (9000000000) TO ({bound('2039-01-01')})",
+        f"""CREATE TABLE third PARTITION OF events
+            FOR VALUES FROM (9000000000) TO ({bound("2039-01-01")})""",
         f"""CREATE TABLE events_2039 PARTITION OF events
             FOR VALUES FROM ({bound("2039-01-01")}) TO ({bound("2040-01-01")})""",
     )

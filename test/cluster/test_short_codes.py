@@ -85,7 +85,8 @@ def test_codes_that_another_index_takes_for_equal_count_as_taken(db, change):
 )
 def test_each_code_is_looked_for_in_its_partition(db, partitions):
     db.execute(
-        "CREATE TABLE t (code text PRIMARY KEY DEFAULT short_code_unused('t', 'code', 1)) PARTITION BY "
+        "CREATE TABLE t (code text PRIMARY KEY DEFAULT short_code_unused('t', 'code', 1))"
+        + " PARTITION BY "
         + re.sub(r"P(\d)", r"CREATE TABLE p\1 PARTITION OF t", partitions)
     )
     assert set(db.column("INSERT INTO t SELECT FROM generate_series(1, 62) RETURNING code")) == set(

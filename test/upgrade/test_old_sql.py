@@ -19,7 +19,7 @@ DIFFERENCES = {
 AFTER_THE_UPDATE = {
     "convert": {
         "^ERROR: cannot widen column id of table app.users": "views and policies no longer block",
-        "ALTER SEQUENCE|^\\(\\d rows\\)$": "a serial column's sequence is widened, in a further step",
+        "ALTER SEQUENCE|^\\(\\d rows\\)$": "a serial column's sequence is widened too",
         "^NOTICE: recycle your|^DETAIL: Statements and functions": "a notice ends a conversion",
     },
     "members": {"^_snowflake_": "internal functions are free to change"},
