@@ -20,7 +20,8 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT 'warning', format('snowflake.machine_id is set to %s for %s', split_part(entry, '=', 2),
-        concat_ws(' in ', 'role ' || nullif(setrole, 0)::regrole, 'database ' || quote_ident(datname),
+        concat_ws(' in ', 'role ' || nullif(setrole, 0)::regrole,
+            'database ' || quote_ident(datname),
             CASE WHEN setrole = 0 AND setdatabase = 0 THEN 'all roles' END)),
         'That setting reaches standbys, copies and Citus workers. ' || use_map
     FROM pg_db_role_setting LEFT JOIN pg_database db ON db.oid = setdatabase,

@@ -27,7 +27,8 @@ CREATE FUNCTION _snowflake_widening_steps(tables regclass[], cols name[]) RETURN
 )
     LANGUAGE sql STABLE STRICT PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH narrow AS (SELECT * FROM @extschema@._snowflake_linked_columns(tables, cols) WHERE is_narrow),
+    WITH narrow AS (
+        SELECT * FROM @extschema@._snowflake_linked_columns(tables, cols) WHERE is_narrow),
     -- One ALTER TABLE for all of a table's columns rewrites it only once.
     widened AS (
         SELECT rel, (rel NOT IN (SELECT unnest(tables)))::integer AS rank,
@@ -43,7 +44,8 @@ AS $$
             row_number() OVER (ORDER BY identity COLLATE "C") << 20 AS place
         FROM @extschema@._snowflake_dependents(tables, cols) d, pg_identify_object(class, object, 0)
         WHERE NOT EXISTS (  -- a trigger's copies go and come with it
-            SELECT FROM pg_trigger t WHERE (t.tableoid, t.oid) = (class, object) AND tgparentid <> 0)
+            SELECT FROM pg_trigger t
+            WHERE (t.tableoid, t.oid) = (class, object) AND tgparentid <> 0)
     )
     SELECT 10 + is_view::integer, -depth, place, format('DROP %s %s', kind, identity), false, NULL
     FROM dependents
@@ -69,7 +71,8 @@ UNION ALL
 UNION ALL
     SELECT 70, depth, place + n, format(command, rel), false, what
     FROM dependents JOIN pg_class c ON c.oid = rel AND relkind = 'm' AND relispopulated,
-        unnest('{REFRESH MATERIALIZED VIEW %s, ANALYZE %s}'::text[]) WITH ORDINALITY AS t (command, n)
+        unnest('{REFRESH MATERIALIZED VIEW %s, ANALYZE %s}'::text[])
+            WITH ORDINALITY AS t (command, n)
     WHERE is_view
 UNION ALL
     -- A change of type discards the statistics of the column, and of all expressions in indexes and
@@ -90,7 +93,8 @@ COMMENT ON FUNCTION _snowflake_widening_steps(regclass[], name[]) IS
 
 CREATE FUNCTION _snowflake_plan(tables regclass[], cols name[], layout snowflake_layout)
     RETURNS TABLE (step integer, statement text, rewrites_table boolean, remakes text)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+    SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 DECLARE
     what text := CASE cardinality(tables)
@@ -180,7 +184,8 @@ BEGIN
         -- Only trying tells whether a definition still holds with a bigint in it.
         BEGIN
             EXECUTE next.statement;
-        EXCEPTION WHEN syntax_error_or_access_rule_violation OR object_not_in_prerequisite_state THEN
+        EXCEPTION WHEN syntax_error_or_access_rule_violation
+            OR object_not_in_prerequisite_state THEN
             RAISE dependent_objects_still_exist USING
                 MESSAGE = pg_catalog.format('cannot make %s again: %s', next.remakes, SQLERRM),
                 HINT = 'Nothing has changed. Drop or change it first. If it calls a function that '
@@ -234,7 +239,8 @@ CREATE FUNCTION snowflake_convert_many(tables regclass[], layout snowflake_layou
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
 BEGIN
-    PERFORM @extschema@._snowflake_convert(tables, @extschema@._snowflake_primary_keys(tables), layout);
+    PERFORM @extschema@._snowflake_convert(
+        tables, @extschema@._snowflake_primary_keys(tables), layout);
 END
 $$;
 COMMENT ON FUNCTION snowflake_convert_many(regclass[], snowflake_layout) IS

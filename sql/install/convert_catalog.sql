@@ -118,7 +118,8 @@ AS $$
     WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, rel, col)
 UNION
     SELECT s.seqrelid::regclass, s.seqincrement, false
-    FROM pg_sequence s WHERE s.seqrelid IN (SELECT @extschema@._snowflake_default_sequences(rel, col))
+    FROM pg_sequence s
+    WHERE s.seqrelid IN (SELECT @extschema@._snowflake_default_sequences(rel, col))
 $$;
 COMMENT ON FUNCTION _snowflake_column_sequences(regclass, smallint) IS
     'internal: the sequences behind a column';

@@ -81,7 +81,8 @@ AS $$
         SELECT @extschema@._snowflake_remaking_blockers(class, object, part, rel) FROM dependents
     UNION
         -- A cast that the server added for a smallint is printed too, and would cut the new ids.
-        SELECT format('%s casts %s to a narrow type', pg_describe_object(class, object, 0), cast_of[1])
+        SELECT format('%s casts %s to a narrow type',
+            pg_describe_object(class, object, 0), cast_of[1])
         FROM dependents, regexp_matches(
             coalesce((@extschema@._snowflake_attachment_statements(class, object))[1],
                 CASE class WHEN 'pg_class'::regclass THEN pg_get_viewdef(rel) END),
@@ -110,7 +111,7 @@ $$;
 COMMENT ON FUNCTION _snowflake_blockers(regclass[], name[]) IS
     'internal: what keeps keys and their references from being widened';
 
--- Whether a CHECK does more with a column than test it for NULL, for inequality or for a lower bound.
+-- Whether a CHECK does more with a column than test it for NULL, inequality or a lower bound.
 CREATE FUNCTION _snowflake_may_limit(condition text, col name) RETURNS boolean
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -216,7 +217,8 @@ BEGIN
 
     -- This fails wherever snowflake_id() would: no machine id, or it or the time doesn't fit.
     PERFORM @extschema@.snowflake_compose(
-        clock_timestamp(), coalesce(present.machine, @extschema@.snowflake_machine_id()), 0, layout);
+        clock_timestamp(), coalesce(present.machine, @extschema@.snowflake_machine_id()),
+        0, layout);
     PERFORM @extschema@._snowflake_check_ids(tbl, col, num, layout);
     RETURN format('%s(%s)', '@extschema@.snowflake_id', CASE WHEN present.machine IS NULL
         THEN nullif(quote_literal(layout::text), '''default''')

@@ -10,7 +10,8 @@ AS $$
     UNION
         SELECT singular || '_id' FROM unnest(tables) AS tbl JOIN pg_class c ON c.oid = tbl,
             unnest(ARRAY[relname::text, regexp_replace(relname, 's$', ''),
-                regexp_replace(relname, 'es$', ''), regexp_replace(relname, 'ies$', 'y')]) AS singular
+                regexp_replace(relname, 'es$', ''),
+                regexp_replace(relname, 'ies$', 'y')]) AS singular
     ) AS stems (stem)
 $$;
 COMMENT ON FUNCTION _snowflake_id_name_pattern(regclass[], name[]) IS
@@ -45,7 +46,8 @@ AS $$
                 WHERE conrelid = attrelid AND contype = 'f' AND attnum = ANY (conkey))
             AND @extschema@._snowflake_is_users_own('pg_class'::regclass, c.oid, relnamespace)
     )
-    SELECT pg_describe_object('pg_class'::regclass, rel, attnum), format('is %s, and %s', typ, clue),
+    SELECT pg_describe_object('pg_class'::regclass, rel, attnum),
+        format('is %s, and %s', typ, clue),
         CASE
             WHEN typ = ANY ('{_int2, _int4}'::regtype[])
                 THEN format('ALTER TABLE %s ALTER COLUMN %I TYPE bigint[]', rel, attname)
@@ -120,7 +122,8 @@ BEGIN
         ELSIF split_part(wider, E'\n LANGUAGE ', 1) = split_part(f.definition, E'\n LANGUAGE ', 1)
         THEN
             statement := wider;
-        ELSIF NOT EXISTS (SELECT FROM pg_depend WHERE (refclassid, refobjid) = (f.class, f.oid)) THEN
+        ELSIF NOT EXISTS (
+            SELECT FROM pg_depend WHERE (refclassid, refobjid) = (f.class, f.oid)) THEN
             target := format('%s(%s)', f.title, @extschema@._snowflake_widened_text(
                 pg_get_function_identity_arguments(f.oid), id_name, returns_id));
             -- Its body may call a function that is still to be widened.
@@ -129,7 +132,8 @@ BEGIN
                 format('DROP %s(%s)', f.title, pg_get_function_identity_arguments(f.oid)),
                 rtrim(wider, E'\n'),
                 format('ALTER %s OWNER TO %s', target, f.proowner::regrole),
-                'COMMENT ON ' || target || ' IS ' || quote_literal(obj_description(f.oid, 'pg_proc'))]
+                'COMMENT ON ' || target || ' IS '
+                    || quote_literal(obj_description(f.oid, 'pg_proc'))]
                 || ARRAY(SELECT @extschema@._snowflake_grant_statements(
                     target, 'f'::"char", f.proacl, f.proowner, f.pronamespace, ''::text)), E';\n');
         END IF;
@@ -145,7 +149,8 @@ CREATE FUNCTION _snowflake_leftover_defaults(tables regclass[], cols name[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH keys AS (
-        SELECT t.*, col FROM unnest(tables, cols) AS key (tbl, col), @extschema@._snowflake_column_tree(tbl, col) t
+        SELECT t.*, col FROM unnest(tables, cols) AS key (tbl, col),
+            @extschema@._snowflake_column_tree(tbl, col) t
     ),
     sequences AS (
         SELECT seq FROM keys, @extschema@._snowflake_column_sequences(rel, attnum)
@@ -169,7 +174,8 @@ COMMENT ON FUNCTION _snowflake_leftover_defaults(regclass[], name[]) IS
 
 CREATE FUNCTION snowflake_convert_leftovers(tables regclass[])
     RETURNS TABLE (object text, problem text, statement text)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+    SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 DECLARE
     cols name[] := @extschema@._snowflake_primary_keys(tables);

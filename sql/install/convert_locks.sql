@@ -25,20 +25,24 @@ COMMENT ON FUNCTION _snowflake_require_read_committed(text) IS 'internal: checks
 CREATE FUNCTION _snowflake_relations_to_lock(tables regclass[], cols name[]) RETURNS regclass[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH narrow AS (SELECT * FROM @extschema@._snowflake_linked_columns(tables, cols) WHERE is_narrow),
+    WITH narrow AS (
+        SELECT * FROM @extschema@._snowflake_linked_columns(tables, cols) WHERE is_narrow),
     keys AS (
-        SELECT t.* FROM unnest(tables, cols) AS key (tbl, col), @extschema@._snowflake_column_tree(tbl, col) t
+        SELECT t.* FROM unnest(tables, cols) AS key (tbl, col),
+            @extschema@._snowflake_column_tree(tbl, col) t
     )
     SELECT ARRAY(
         SELECT rel FROM (
-            SELECT rel, depth FROM @extschema@._snowflake_dependents(tables, cols) WHERE rel IS NOT NULL
+            SELECT rel, depth FROM @extschema@._snowflake_dependents(tables, cols)
+            WHERE rel IS NOT NULL
         UNION ALL
             SELECT rel, 0 FROM (SELECT rel FROM narrow UNION ALL SELECT rel FROM keys) AS changed
         UNION ALL
             -- A foreign key is made again when a column on either side of it changes.
             SELECT unnest(ARRAY[conrelid, confrelid]), 0
             FROM narrow
-            JOIN pg_depend ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, rel, attnum)
+            JOIN pg_depend
+                ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, rel, attnum)
             JOIN pg_constraint c ON (classid, objid, contype) = (c.tableoid, c.oid, 'f')
         UNION ALL
             SELECT seq, -1 FROM keys, @extschema@._snowflake_column_sequences(rel, attnum)
@@ -52,10 +56,11 @@ COMMENT ON FUNCTION _snowflake_relations_to_lock(regclass[], name[]) IS
     'internal: the relations that a conversion locks';
 
 -- Waiting for one lock while holding another is what deadlocks. So only the first lock is waited
--- for at length. If a later one doesn't come quickly, all are let go, and that one is first next time.
+-- for at length. If a later one doesn't come quickly, all are let go, and it is first next time.
 -- A try never waits with locks in hand once a client that it holds up could look for a deadlock.
 CREATE FUNCTION _snowflake_lock_all(tables regclass[], cols name[]) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+    SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 DECLARE
     users_setting text := current_setting('lock_timeout');
@@ -77,11 +82,13 @@ BEGIN
             patience := give_up_at - clock_timestamp();
             -- Every other try stops the writers first. Their foreign key checks still pass, so they
             -- come to rest holding nothing. That fails for those who read before they write.
-            FOREACH writers_only IN ARRAY CASE try % 2 WHEN 1 THEN '{t, f}' ELSE '{f}' END::boolean[]
+            FOREACH writers_only IN ARRAY
+                CASE try % 2 WHEN 1 THEN '{t, f}' ELSE '{f}' END::boolean[]
             LOOP
                 FOREACH rel IN ARRAY needed LOOP
                     PERFORM set_config('lock_timeout', CASE WHEN patience IS NULL THEN '0'
-                        ELSE greatest(ceil(extract(epoch FROM patience) * 1000), 1)::text END, true);
+                        ELSE greatest(ceil(extract(epoch FROM patience) * 1000), 1)::text END,
+                        true);
                     PERFORM @extschema@._snowflake_lock(rel, writers_only);
                     patience := least(interval '1 ms' * (10 + random() * try),
                         window_end - clock_timestamp(), give_up_at - clock_timestamp());

@@ -140,20 +140,22 @@ $$;
 COMMENT ON FUNCTION _snowflake_view_statements(regclass) IS
     'internal: statements that make a view again';
 
--- Makes a trigger, rule or policy again. A trigger's copies on partitions come with it, and need only
--- their states. The first element is the definition, and some others are NULL.
+-- Makes a trigger, rule or policy again. A trigger's copies on partitions come with it, and need
+-- only their states. The first element is the definition, and some others are NULL.
 CREATE FUNCTION _snowflake_attachment_statements(class regclass, object oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT array_agg(definition) FILTER (WHERE definition IS NOT NULL) || array_agg(
         CASE WHEN state <> 'O' THEN format('ALTER TABLE ONLY %s %s %s', rel::regclass,
-            CASE state WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA' ELSE 'ENABLE ALWAYS' END,
+            CASE state WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA'
+                ELSE 'ENABLE ALWAYS' END,
             name) END)
     FROM (
         SELECT CASE WHEN t.oid = object THEN pg_get_triggerdef(object) END, t.tgrelid, t.tgenabled,
             format('TRIGGER %I', t.tgname)
         FROM pg_trigger root, LATERAL (
-            SELECT root.tgrelid UNION SELECT relid FROM pg_partition_tree(root.tgrelid)) AS tree (rel)
+            SELECT root.tgrelid UNION SELECT relid FROM pg_partition_tree(root.tgrelid))
+                AS tree (rel)
         JOIN pg_trigger t ON t.tgrelid = rel
         WHERE (root.tableoid, root.oid, root.tgname) = (class, object, t.tgname)
             AND (t.oid = object OR t.tgparentid <> 0)

@@ -8,7 +8,8 @@ COMMENT ON FUNCTION _snowflake_copy_support(internal) IS 'internal: planner supp
 
 CREATE FUNCTION _snowflake_id_in_copy(snowflake_layout, integer, internal) RETURNS bigint
     AS 'MODULE_PATHNAME', 'snowflake_id' LANGUAGE c STABLE STRICT PARALLEL UNSAFE;
-COMMENT ON FUNCTION _snowflake_id_in_copy(snowflake_layout, integer, internal) IS 'internal: for COPY';
+COMMENT ON FUNCTION _snowflake_id_in_copy(snowflake_layout, integer, internal)
+    IS 'internal: for COPY';
 ALTER FUNCTION snowflake_id(snowflake_layout, integer) SUPPORT @extschema@._snowflake_copy_support;
 
 CREATE FUNCTION _snowflake_code_in_copy(snowflake_layout, internal) RETURNS text

@@ -26,7 +26,8 @@ BEGIN
     END IF;
 
     EXECUTE format('INSERT INTO %s (name, length, secret, used_by) VALUES ($1, $2, $3, $4)
-        ON CONFLICT DO NOTHING RETURNING true', @extschema@._snowflake_table('short_code_keys'::text))
+        ON CONFLICT DO NOTHING RETURNING true',
+        @extschema@._snowflake_table('short_code_keys'::text))
     INTO stored USING
         name,
         length,
@@ -93,7 +94,8 @@ COMMENT ON FUNCTION short_code_ensure_key(text, integer, bytea, regrole) IS
 CREATE FUNCTION short_code_drop_key(name text) RETURNS void
     AS 'MODULE_PATHNAME', 'snowflake_short_code_drop_key'
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
-COMMENT ON FUNCTION short_code_drop_key(text) IS 'deletes a key, so that its codes no longer decode';
+COMMENT ON FUNCTION short_code_drop_key(text)
+    IS 'deletes a key, so that its codes no longer decode';
 
 CREATE FUNCTION short_code_list_keys()
     RETURNS TABLE (name text, length integer, used_by regrole, fingerprint text)

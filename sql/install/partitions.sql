@@ -27,7 +27,8 @@ AS $$
             FROM unnest(printed) AS bound)) AS sortable (bounds)
     WHERE inhparent = tbl AND printed IS NOT NULL
 $$;
-COMMENT ON FUNCTION _snowflake_partition_ranges(regclass) IS 'internal: a table''s range partitions';
+COMMENT ON FUNCTION _snowflake_partition_ranges(regclass)
+    IS 'internal: a table''s range partitions';
 
 -- Raises an error unless the table is partitioned by range on a generated key.
 CREATE FUNCTION _snowflake_partition_key(tbl regclass, OUT col name, OUT layout snowflake_layout)
@@ -61,7 +62,8 @@ COMMENT ON FUNCTION _snowflake_partition_key(regclass) IS
 
 -- Months count from January, and all else from a Monday's midnight.
 CREATE FUNCTION _snowflake_period_start(every interval) RETURNS timestamptz
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE
+    SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
 AS $$
 DECLARE
     months integer := extract(year FROM every) * 12 + extract(month FROM every);
@@ -83,7 +85,8 @@ COMMENT ON FUNCTION _snowflake_period_start(interval) IS 'internal: when this pe
 CREATE FUNCTION _snowflake_missing_ranges(
     tbl regclass, layout snowflake_layout, every interval, ahead integer
 ) RETURNS TABLE (since timestamptz, low text, high text)
-    LANGUAGE plpgsql VOLATILE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
+    LANGUAGE plpgsql VOLATILE PARALLEL RESTRICTED
+    SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
 AS $$
 DECLARE
     first timestamptz := @extschema@._snowflake_period_start(every);
@@ -184,8 +187,10 @@ BEGIN
     FOR range IN
         SELECT * FROM @extschema@._snowflake_partition_ranges(tbl)
         WHERE high <= @extschema@._snowflake_bound_at(clock_timestamp() - keep, layout) COLLATE "C"
-            AND low > greatest('0000000004294967296', @extschema@._snowflake_bound_at(interval '1 day'
-                + coalesce((@extschema@.snowflake_describe(layout)).epoch, 'epoch'), layout) COLLATE "C")
+            AND low > greatest('0000000004294967296',
+                @extschema@._snowflake_bound_at(interval '1 day'
+                    + coalesce((@extschema@.snowflake_describe(layout)).epoch, 'epoch'), layout)
+                COLLATE "C")
         ORDER BY low COLLATE "C"
     LOOP
         IF layout IS NULL THEN

@@ -3,7 +3,7 @@
 SELECT @extschema@._snowflake_revoke_all(oid::regclass) FROM @extschema@._snowflake_relations();
 
 -- pg_dump reads the mark even with --schema-only, and snowflake_machines reads the registry. Where
--- the sequences are in the user's schema, GRANT ... ON ALL SEQUENCES fails on one without any right.
+-- the sequences are in the user's schema, GRANT ... ON ALL SEQUENCES fails on one with no right.
 GRANT SELECT ON snowflake_layouts, snowflake_status, snowflake_activity, snowflake_machines,
     snowflake_internal.snowflake_mark, snowflake_internal.snowflake_origin,
     snowflake_internal.snowflake_machine_registry TO PUBLIC;
