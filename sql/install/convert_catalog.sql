@@ -154,7 +154,7 @@ AS $$
 DECLARE
     tbl regclass;
     found_here name[];
-    cols name[] := '{}';
+    cols name[] := '{}'::name[];
 BEGIN
     FOREACH tbl IN ARRAY tables LOOP
         IF tbl IS NULL THEN

@@ -142,7 +142,7 @@ DECLARE
     layout @extschema@.snowflake_layout := key.layout;
     owner regrole := (SELECT relowner FROM pg_class WHERE oid = tbl);
     catch_all regclass;
-    planned text[] := '{}';
+    planned text[] := '{}'::text[];
     range record;
     has_rows boolean;
 BEGIN
