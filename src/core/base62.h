@@ -124,9 +124,9 @@ constexpr std::optional<unsigned __int128> base62_read_22(std::string_view code)
   constexpr size_t kPart = kBigintDigits - 1;
   constexpr size_t kHead = kUuidDigits - 2 * kPart;
   unsigned seen = 0;
-  const auto part = [&](size_t start, size_t length) {
+  const auto part = [&](size_t from, size_t to) {
     uint64_t number = 0;
-    for (size_t i = start; i < start + length; ++i) {
+    for (size_t i = from; i < to; ++i) {
       const uint8_t value = kDefaultAlphabet.value(code[i]);
       seen |= value;
       number = number * kBase + value;
@@ -134,9 +134,9 @@ constexpr std::optional<unsigned __int128> base62_read_22(std::string_view code)
     return number;
   };
   unsigned __int128 number = part(0, kHead);
-  number = number * kPowers[kPart] + part(kHead, kPart);
+  number = number * kPowers[kPart] + part(kHead, kHead + kPart);
   const bool overflows = __builtin_mul_overflow(number, kPowers[kPart], &number) ||
-                         __builtin_add_overflow(number, part(kHead + kPart, kPart), &number);
+                         __builtin_add_overflow(number, part(kHead + kPart, kUuidDigits), &number);
   return overflows || seen == Alphabet::kForeign ? std::nullopt : std::optional{number};
 }
 

@@ -3,7 +3,7 @@
 OUT ?= ../../build/unit
 VPATH = ../../src/core
 OBJECTS = $(patsubst %.cpp,$(OUT)/%.o,$(notdir $(wildcard *.cpp $(VPATH)/*.cpp)))
-FLAGS = -std=c++20 -O2 -Wall -Wextra $(WERROR) -I../../src -D_GLIBCXX_ASSERTIONS \
+FLAGS = -std=c++20 -O1 -Wall -Wextra $(WERROR) -I../../src -D_GLIBCXX_ASSERTIONS \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: run

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "codes/aes.h"
+#include "core/pattern.h"
 #include "support.h"
 
 namespace snowflake {
@@ -92,8 +93,8 @@ TEST(Permutation, GivesEachNumberOneSpelling) {
   const Permutation permutation{cipher(), 5};
   int rejected = 0;
   for (int i = 0; i < 100'000; ++i) {
-    std::string code(static_cast<size_t>(dice.between(5, 11)), '?');
-    base62_fill_random(code, dice);
+    std::string code(static_cast<size_t>(dice.between(5, 11)), kBlank);
+    fill_blanks(code, *characters_of("base62"), dice);
     if (const std::optional<int64_t> number = permutation.decode(code)) {
       ASSERT_EQ(encoded(permutation, *number), code);
     } else {
