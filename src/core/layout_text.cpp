@@ -105,7 +105,7 @@ ParsedLayout too_wide(const Layout& layout) {
   return failure("time", "leaves no room for machine and counter within 63 bits",
                  layout.bits() == kMaxIdBits + 1
                      ? "Take one bit off \"time\": the 64th is the sign of a bigint."
-                     : "Take bits off \"time\", \"machine\" or \"counter\".");
+                     : R"(Take bits off "time", "machine" or "counter".)");
 }
 
 // Explains text that stands where a field's name should.

@@ -94,7 +94,7 @@ TEST(Permutation, GivesEachNumberOneSpelling) {
   int rejected = 0;
   for (int i = 0; i < 100'000; ++i) {
     std::string code(static_cast<size_t>(dice.between(5, 11)), kBlank);
-    fill_blanks(code, *characters_of("base62"), dice);
+    fill_blanks(code, kDefaultAlphabet.digits(), dice);
     if (const std::optional<int64_t> number = permutation.decode(code)) {
       ASSERT_EQ(encoded(permutation, *number), code);
     } else {
