@@ -21,7 +21,7 @@ const char* describe(const MapFault& fault) {
   if (fault.problem == nullptr) return nullptr;
   return fault.other_entry.empty()
              ? psprintf("Entry \"%s\" %s.", excerpt(fault.entry), fault.problem)
-             : psprintf("Entry \"%s\" %s \"%s\".", excerpt(fault.entry), fault.problem,
+             : psprintf(R"(Entry "%s" %s "%s".)", excerpt(fault.entry), fault.problem,
                         excerpt(fault.other_entry));
 }
 

@@ -27,7 +27,7 @@ const char* column_fault(Relation table, const Shape::Column& column) {
                     format_type_be(found.atttypid));
   }
   if (column.type == TEXTOID && found.attcollation != C_COLLATION_OID) {
-    return psprintf("Column \"%s\" must have the collation \"C\".", column.name);
+    return psprintf(R"(Column "%s" must have the collation "C".)", column.name);
   }
   return found.attgenerated == '\0' ? nullptr
                                     : psprintf("Column \"%s\" must not be generated.", column.name);
