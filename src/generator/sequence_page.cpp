@@ -26,8 +26,9 @@ FormData_pg_sequence_data& row_in(Buffer buffer) {
   return *reinterpret_cast<Form_pg_sequence_data>(GETSTRUCT(&tuple));
 }
 
-bool holds_a_sequence(Page page) {
+bool holds_a_sequence(Buffer buffer) {
   constexpr uint32 kSequenceMagic = 0x1717;
+  Page page = BufferGetPage(buffer);
   return !PageIsNew(page) && PageGetSpecialSize(page) >= sizeof kSequenceMagic &&
          *reinterpret_cast<const uint32*>(PageGetSpecialPointer(page)) == kSequenceMagic &&
          PageGetMaxOffsetNumber(page) >= FirstOffsetNumber &&
@@ -64,7 +65,7 @@ bool SequencePage::locate() {
 }
 
 SequencePage::Content SequencePage::content_of(Buffer buffer) const {
-  if (!holds_a_sequence(BufferGetPage(buffer))) {
+  if (!holds_a_sequence(buffer)) {
     ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
             errmsg("sequence \"%s\" of extension \"snowflake\" is damaged", name_),
             errhint("Restore the database from a backup."));

@@ -42,11 +42,14 @@ def test_ids_go_on_under_the_last_durable_mark_while_the_next_is_unflushed(serve
 def test_the_wal_writer_flushes_a_renewal(cluster):
     server = cluster.start(fake_clock=True)
     start = server.clock.freeze()
-    server.execute(NEW_ID)
+    server.execute("CREATE EXTENSION pageinspect", NEW_ID)
     server.clock.freeze_at(start + 0.5)
+    position = "SELECT lsn FROM page_header(get_raw_page('snowflake_internal.snowflake_mark', 0))"
     with server.connect() as session:
+        before = session.value(position)
         session.execute(f"BEGIN; {NEW_ID}")
-        written = session.value("SELECT pg_current_wal_insert_lsn()")
+        written = session.value(position)
+        assert written != before
         assert session.value("SELECT pg_current_xact_id_if_assigned()") is None
         server.clock.shift(1)
         wait_until(lambda: server.value(f"{FLUSHED} >= %s::pg_lsn", written), 10)
