@@ -56,9 +56,17 @@ def test_an_old_backend_goes_on_inserting_after_the_update(server, sessions):
     old.execute("INSERT INTO t DEFAULT VALUES")
     with old.cursor().copy("COPY t (n) FROM STDIN") as copy:
         copy.write("1\n")
-    new.execute(snippet("move-tables"))
-    old.execute("INSERT INTO t DEFAULT VALUES")
     assert rises(new.column("SELECT id FROM t"))
+
+
+def test_an_old_backend_refuses_ids_once_it_misses_the_moved_mark(sessions):
+    old, new = sessions
+    new.execute(snippet("update"))
+    new.execute(snippet("move-tables"))
+    assert rises([new.value(NEW_ID), old.value(NEW_ID), new.value(NEW_ID)])
+    # The old library remembers where the mark is for one function at a time.
+    with pytest.raises(errors.UndefinedTable, match="snowflake_mark"):
+        old.execute("SELECT snowflake_code()")
 
 
 def test_copy_is_batched_after_the_update_in_old_and_new_backends(sessions):
