@@ -130,7 +130,7 @@ def test_the_key_migration_makes_a_key_and_leaves_one_that_is_there(app, tmp_pat
     app.directory = tmp_path
     app.manage("makemigrations", "shop", "--empty", "--name", "keys")
     (file,) = tmp_path.glob("shop/migrations/*_keys.py")
-    app.edit(file, "    operations = [\n", "    operations = [\n" + snippet("django-seed"))
+    app.edit(file, "operations = [", "operations = [\n" + snippet("django-seed"))
     app.manage("migrate")
     code = app.db.value("SELECT short_code_encode(42, 'links')")
     app.manage("migrate", "shop", "0002")
