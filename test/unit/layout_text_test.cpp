@@ -24,9 +24,8 @@ TEST(LayoutText, ReadsWhatPeopleType) {
            "Epoch = 2023-01-01 , TICK = 1 MS,time=41,,machine= 10\tcounter =12, ",
            "time=41 machine=10 counter=12 tick=0.001s epoch=1672531200000",
            "epoch=2023/01/01; tick=1ms;time=41 ; machine=10;counter=12;",
-           "\ufeffepoch=2023.1.1\u00a000:00\u00a0tick\u00a0=\u00a01\u202fms\u3000time=41 "
-           "machine=10 "
-           "counter=12\u200b",
+           ("\ufeffepoch=2023.1.1\u00a000:00\u00a0tick\u00a0=\u00a01\u202fms\u3000time=41 "
+            "machine=10 counter=12\u200b"),
            "\u00a0default;",
        }) {
     EXPECT_EQ(tidied(text), "default") << text;
