@@ -54,7 +54,7 @@ def test_four_connections_fill_nine_tenths_of_a_pattern(db):
 )
 def test_codes_that_another_index_takes_for_equal_count_as_taken(db, change):
     if "any_case" in change:
-        if not db.value("SELECT count(*) FROM pg_collation WHERE collprovider = 'i'"):
+        if not db.value("SELECT count(*) FROM pg_collation WHERE collname = 'und-x-icu'"):
             pytest.skip("this server has no ICU")
         options = "provider = icu, locale = 'und-u-ks-level2', deterministic = false"
         db.execute(f"CREATE COLLATION any_case ({options})")
