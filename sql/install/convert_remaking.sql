@@ -122,7 +122,10 @@ AS $$
                     (SELECT 'SET DEFAULT ' || pg_get_expr(adbin, adrelid) FROM pg_attrdef
                         WHERE (adrelid, adnum) = (attrelid, attnum)),
                     'SET STATISTICS ' || nullif(attstattarget, -1),
-                    'SET (' || @extschema@._snowflake_options(attoptions, ''::text) || ')',
+                    -- Some minor releases stamp every column with pg_attver, the new ones too.
+                    'SET (' || @extschema@._snowflake_options(ARRAY(
+                        SELECT o FROM unnest(attoptions) AS o WHERE o !~ '^pg_attver='), ''::text)
+                        || ')',
                     'SET STORAGE ' || CASE nullif(attstorage, t.typstorage) WHEN 'p' THEN 'PLAIN'
                         WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' WHEN 'x' THEN 'EXTENDED' END,
                     'SET COMPRESSION '
