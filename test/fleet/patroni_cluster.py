@@ -117,6 +117,12 @@ class Member(Server):
         self.stopped_sender = self.value("SELECT pid FROM pg_stat_replication")
         os.kill(self.stopped_sender, signal.SIGSTOP)
 
+    def takes_settings(self):
+        """Patroni drops a change of settings that comes while it thinks the server is starting."""
+        with closing(HTTPConnection(LOOPBACK, self.api_port, timeout=60)) as connection:
+            connection.request("GET", "/patroni")
+            return json.load(connection.getresponse())["state"] == "running"
+
     def is_primary(self):
         with suppress(psycopg.OperationalError):
             return not self.value("SELECT pg_is_in_recovery()")
@@ -165,6 +171,7 @@ class Patroni:
 
     def shell(self, script):
         """Runs a script whose patronictl knows this cluster."""
+        wait_until(lambda: all(each.takes_settings() for each in self.members if each.process))
         config = {"PATRONICTL_CONFIG_FILE": str(self.members[0].config)}
         return run("sh", "-ec", script, env=ENVIRONMENT | config, cwd="/", **as_server_user())
 
