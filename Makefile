@@ -10,7 +10,8 @@ MODULES = src/planner/snowflake_planner
 COMMON_PARTS = layouts ids status defaults check uuids base62 keys short_codes prefixed copy \
 	convert_catalog convert_dependents convert_remaking convert_checks convert_locks convert \
 	convert_leftovers partitions machines counters idempotency
-INSTALL_PARTS = header layout_type roles internal_schema tables $(COMMON_PARTS) privileges old_dumps
+INSTALL_PARTS = header not_over_portable layout_type roles internal_schema tables $(COMMON_PARTS) \
+	privileges old_dumps
 UPDATE_PARTS = header internal_schema $(COMMON_PARTS)
 
 PREVIOUS = 0.1.0
@@ -32,9 +33,15 @@ SHLIB_LINK = -lstdc++ -lcrypto -lm
 override with_llvm = no
 override autodepend = yes
 
+# The portable edition needs no server and no compiler.
+PORTABLE_PARTS = state layouts base62 generator ids uuids privileges
+PORTABLE_SQL = build/snowflake-portable.sql
+
+ifneq ($(MAKECMDGOALS),portable)
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
+endif
 
 # A server built with Meson and without LLVM names no C++ compiler, and no flags for one.
 ifeq ($(strip $(CXX)),)
@@ -48,6 +55,11 @@ $(INSTALL_SQL): $(INSTALL_PARTS:%=sql/install/%.sql)
 $(UPDATE_SQL): $(UPDATE_PARTS:%=sql/install/%.sql) sql/releases/update_from_$(PREVIOUS).sql
 	sed -E 's/^CREATE (FUNCTION|VIEW)/CREATE OR REPLACE \1/' $^ > $@
 
-.PHONY: bench faults dist deb
+portable:
+	mkdir -p $(dir $(PORTABLE_SQL))
+	cat $(PORTABLE_PARTS:%=sql/portable/%.sql) | \
+		sed '/^-- The parts follow/r /dev/stdin' sql/portable/installer.sql > $(PORTABLE_SQL)
+
+.PHONY: portable bench faults dist deb
 bench faults dist deb:
 	scripts/$@

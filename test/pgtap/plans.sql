@@ -1,4 +1,5 @@
--- Filters on an id's time use its index and read only the matching partitions.
+-- Filters on an id's time use its index and read only the matching partitions. test/portable
+-- runs this too.
 BEGIN;
 SELECT plan(18);
 
@@ -56,12 +57,17 @@ FROM ids WHERE snowflake_between(id, now() - interval '1 h', now());
 SELECT is(count(*), 60::bigint, 'the same for UUIDs')
 FROM uuids WHERE uuid7_between(id, now() - interval '1 h', now());
 
+SELECT to_regnamespace('snowflake_portable') IS NOT NULL AS is_portable \gset
+\if :is_portable
+SELECT skip('the portable edition has no public ids', 2);
+\else
 SELECT short_code_create_key('new'), short_code_create_key('old') \gset
 SELECT public_id_encode(max(id), 'usr', 'old') AS code FROM ids2 \gset
 PREPARE find (text) AS SELECT * FROM ids WHERE id = public_id_decode($1, 'usr', 'new', 'old');
 SELECT is(pg_temp.scans(format('EXECUTE find (%L)', :'code')), '{index on ids2}', 'a public id: ' || mode)
 FROM unnest('{force_custom_plan, force_generic_plan}'::text[]) AS mode,
     set_config('plan_cache_mode', mode, true);
+\endif
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -1,0 +1,82 @@
+-- Replaces the portable edition with the extension, in the same schema. Run it as a superuser, on a
+-- server that has the extension's files and a machine id. It does all of this or nothing.
+DO $$
+DECLARE
+    callers_path constant text := pg_catalog.current_setting('search_path');
+    home regnamespace;
+    functions regprocedure[];
+    sequences regclass[];
+    sequence regclass;
+    dropping text[];
+    setting text[];
+    statement text;
+    latest_ms bigint;
+BEGIN
+    SET LOCAL search_path = pg_catalog, pg_temp;
+    SELECT typnamespace INTO STRICT home FROM pg_proc JOIN pg_type t ON t.oid = proargtypes[0]
+    WHERE pronamespace = 'snowflake_portable'::regnamespace AND proname = 'preset';
+
+    functions := ARRAY(
+        SELECT oid FROM pg_proc
+        WHERE pronamespace = 'snowflake_portable'::regnamespace OR pronamespace = home
+            AND proname = ANY ('{snowflake_id, snowflake_code, snowflake_decode, snowflake_time,
+                snowflake_machine, snowflake_machine_id, snowflake_set_machine_id,
+                snowflake_compose, snowflake_floor, snowflake_between, uuid4, uuid7, uuid7_at,
+                uuid7_time, uuid7_floor, uuid7_between, base62_encode, base62_decode,
+                base62_try_decode}'));
+
+    -- The defaults of columns and domains that call them.
+    SELECT array_agg(holder || ' DROP DEFAULT'), array_agg(holder || ' SET DEFAULT ' || expression)
+    INTO dropping, setting
+    FROM (
+        SELECT d.tableoid, d.oid,
+            format('ALTER TABLE ONLY %s ALTER %I', adrelid::regclass, attname),
+            pg_get_expr(adbin, adrelid)
+        FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+        WHERE attgenerated = ''
+    UNION ALL
+        SELECT tableoid, oid, format('ALTER DOMAIN %s', oid::regtype), pg_get_expr(typdefaultbin, 0)
+        FROM pg_type WHERE typdefaultbin IS NOT NULL
+    ) AS defaults (catalog, id, holder, expression)
+    WHERE (catalog, id) IN (
+        SELECT classid, objid FROM pg_depend
+        WHERE refclassid = 'pg_proc'::regclass AND refobjid = ANY (functions));
+    FOREACH statement IN ARRAY coalesce(dropping, '{}') LOOP
+        EXECUTE statement;
+    END LOOP;
+
+    -- Waits for the transactions that have made ids, and keeps out new ones.
+    sequences := ARRAY(
+        SELECT oid FROM pg_class
+        WHERE relnamespace = 'snowflake_portable'::regnamespace AND relkind = 'S' ORDER BY oid);
+    FOREACH sequence IN ARRAY sequences LOOP
+        EXECUTE format('ALTER SEQUENCE %s NO CYCLE', sequence);
+    END LOOP;
+    SELECT max(epoch_ms + ((last_value >> 20) + 1) * tick_ms) INTO latest_ms
+    FROM pg_sequences, snowflake_portable.named_preset(replace(sequencename, 'position_', ''))
+    WHERE schemaname = 'snowflake_portable';
+
+    -- These fail if anything else of yours depends on the portable edition, and name it.
+    EXECUTE format('DROP FUNCTION %s', array_to_string(functions, ', '));
+    EXECUTE format('DROP DOMAIN %s.snowflake_layout', home);
+    EXECUTE format('DROP SEQUENCE %s', array_to_string(sequences, ', '));
+    DROP TYPE snowflake_portable.preset;
+    DROP SCHEMA snowflake_portable;
+
+    CREATE SCHEMA IF NOT EXISTS snowflake_internal AUTHORIZATION pg_database_owner;
+    EXECUTE format('CREATE EXTENSION snowflake SCHEMA %s', home);
+    IF latest_ms IS NOT NULL THEN
+        -- An error if the server has none.
+        EXECUTE format('SELECT %s.snowflake_machine_id()', home);
+        -- The mark keeps new ids above the old ones, whatever this server's clock says.
+        PERFORM setval('snowflake_internal.snowflake_mark', latest_ms * 1000000);
+    END IF;
+
+    -- A layout's name becomes a literal of the new type, as if the default were written today.
+    FOREACH statement IN ARRAY coalesce(setting, '{}') LOOP
+        EXECUTE regexp_replace(statement,
+            '[(](''[a-z]+'')::text[)](::[^()]*snowflake_layout)', E'\\1\\2', 'g');
+    END LOOP;
+    PERFORM set_config('search_path', callers_path, true);
+END
+$$;

@@ -1,0 +1,73 @@
+-- The portable edition of snowflake: Snowflake ids, UUIDs and Base62 in plain SQL, for PostgreSQL
+-- 15 and later. It is released under the PostgreSQL License, and docs/portable.md is its manual.
+--
+-- Run this file as a role with CREATE on the database, and run it again to update. The functions go
+-- into the first schema of the search_path, and the rest into the schema snowflake_portable.
+--
+-- It is one statement, so that any client runs all of it or none.
+DO $installer$
+DECLARE
+    script constant text := $script$
+-- The parts follow. Each names the chosen schema only outside quotes, so any name is safe there.
+
+$script$;
+    chosen constant name := pg_catalog.current_schema();
+    callers_path constant text := pg_catalog.current_setting('search_path');
+    callers_messages constant text := pg_catalog.current_setting('client_min_messages');
+    owner name;
+    home name;
+    obstacles text;
+BEGIN
+    SET LOCAL search_path = pg_catalog, pg_temp;
+
+    IF EXISTS (SELECT FROM pg_extension WHERE extname = 'snowflake') THEN
+        RAISE duplicate_object USING
+            MESSAGE = 'this database has the extension "snowflake"',
+            HINT = 'It has every function of the portable edition, so leave this file out.';
+    END IF;
+    IF chosen IS NULL OR chosen ~ '^(pg_|snowflake_portable$)' THEN
+        RAISE invalid_schema_name USING
+            MESSAGE = format('search_path %L names no schema for the functions', callers_path),
+            HINT = 'Create one, and put it first with SET search_path.';
+    END IF;
+
+    -- Whoever owns that schema decides what snowflake_id() runs.
+    SELECT pg_get_userbyid(nspowner) INTO owner
+    FROM pg_namespace WHERE nspname = 'snowflake_portable';
+    IF owner <> current_user THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('schema "snowflake_portable" belongs to role "%s"', owner),
+            HINT = 'Run this file as that role.';
+    END IF;
+
+    SELECT nspname INTO home
+    FROM pg_proc JOIN pg_type t ON t.oid = proargtypes[0]
+        JOIN pg_namespace n ON n.oid = typnamespace
+    WHERE pronamespace = to_regnamespace('snowflake_portable') AND proname = 'preset';
+    IF home <> chosen THEN
+        RAISE duplicate_object USING
+            MESSAGE = format('the portable edition is in schema "%s", not "%s"', home, chosen),
+            HINT = format('To update it, first run: SET search_path = %I;', home);
+    END IF;
+
+    -- A function of the user's would be replaced, or would make calls ambiguous.
+    IF home IS NULL THEN
+        SELECT string_agg(p.oid::regprocedure::text, ', ' ORDER BY proname) INTO obstacles
+        FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
+        WHERE nspname = chosen AND strpos(script, format('FUNCTION @schema@.%s(', proname)) > 0;
+        IF obstacles IS NOT NULL THEN
+            RAISE duplicate_function USING
+                MESSAGE = format('the portable edition needs the names of %s', obstacles),
+                HINT = 'Rename them with ALTER FUNCTION, or choose another schema.';
+        END IF;
+        EXECUTE format('CREATE DOMAIN %I.snowflake_layout AS text', chosen);
+    END IF;
+
+    SET LOCAL client_min_messages = warning;
+    EXECUTE replace(script, '@schema@', quote_ident(chosen));
+
+    -- The caller's transaction may go on.
+    PERFORM set_config('search_path', callers_path, true),
+        set_config('client_min_messages', callers_messages, true);
+END
+$installer$;

@@ -1,0 +1,198 @@
+"""The portable edition gives what the extension gives: the same value, or the same SQLSTATE."""
+
+import random
+import string
+
+import pytest
+from managed import portable_database
+
+PRESETS = ["default", "js", "twitter", "discord", "instagram", "sonyflake", "mastodon", "redis"]
+FUNCTIONS = """snowflake_id snowflake_code snowflake_decode snowflake_time snowflake_machine
+    snowflake_machine_id snowflake_compose snowflake_floor snowflake_between uuid4 uuid7 uuid7_at
+    uuid7_time uuid7_floor uuid7_between base62_encode base62_decode base62_try_decode""".split()
+BIGGEST = 2**63 - 1
+DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase
+FAR_TIMES = ["-infinity", "infinity", "4713-01-01 BC", "294276-12-31 23:59:59.999999+00", None]
+
+OUTCOME = """CREATE FUNCTION pg_temp.outcome(call text) RETURNS text LANGUAGE plpgsql AS $$
+    DECLARE result text;
+    BEGIN
+        EXECUTE 'SELECT (' || call || ')::text' INTO result;
+        RETURN result;
+    EXCEPTION WHEN OTHERS THEN
+        RETURN 'error ' || SQLSTATE;
+    END $$"""
+
+
+def literal(value):
+    return "NULL" if value is None else "'" + str(value).replace("'", "''") + "'"
+
+
+def call(function, *arguments):
+    return f"{function}({', '.join(map(literal, arguments))})"
+
+
+def outcomes(database, calls):
+    with database.connect() as session:
+        session.execute(OUTCOME)
+        # Neither may matter.
+        session.execute("SET timezone = 'Pacific/Chatham'; SET datestyle = 'German'")
+        return session.column("SELECT pg_temp.outcome(c) FROM unnest(%s::text[]) c", calls)
+
+
+@pytest.fixture(scope="module")
+def portable(shared_server):
+    return portable_database(shared_server)
+
+
+@pytest.fixture
+def agree(portable, shared_server):
+    """Also takes the errors that the calls must bring about, and no others."""
+
+    def check(calls, *errors):
+        expected, actual = outcomes(shared_server, calls), outcomes(portable, calls)
+        assert [row for row in zip(calls, expected, actual) if row[1] != row[2]] == []
+        assert {e.split()[1] for e in expected if e and e.startswith("error ")} == set(errors)
+
+    return check
+
+
+def any_size(rng, bits):
+    return rng.getrandbits(rng.randint(1, bits))
+
+
+def times_around(database, rng, start, end):
+    """As text, since they pass the years that Python has."""
+    start, end = (f"timestamptz {literal(time)}" for time in (start, end))
+    return FAR_TIMES + database.column(
+        f"""SELECT (edge + micros * interval '1 us')::text FROM unnest(ARRAY[{start}, {end}]) edge,
+                unnest(ARRAY[-10001, -1001, -1000, -1, 0, 1, 999, 1000, 9999, 10000]) micros
+            UNION ALL
+            SELECT ({start} + ({end} - {start}) * share + share * interval '1 s')::text
+            FROM unnest(%s::float8[]) share""",
+        [rng.random() for _ in range(100)],
+    )
+
+
+@pytest.mark.parametrize("layout", PRESETS)
+def test_taking_ids_apart(agree, layout):
+    rng = random.Random(layout)
+    edges = [2**bits + step for bits in range(63) for step in (-1, 0)]
+    ids = [*edges, BIGGEST, -1, -BIGGEST - 1, None, *(any_size(rng, 63) for _ in range(150))]
+    functions = ["snowflake_decode", "snowflake_time", "snowflake_machine"]
+    agree([call(function, id, layout) for function in functions for id in ids], "22003")
+
+
+@pytest.mark.parametrize("layout", PRESETS)
+def test_ids_from_times(agree, shared_server, layout):
+    rng = random.Random(layout)
+    ((start, end, machines, counters),) = shared_server.rows(
+        """SELECT epoch::text, runs_out::text, machines, 1 << counter_bits
+           FROM snowflake_describe(%s)""",
+        layout,
+    )
+    times = times_around(shared_server, rng, start, end)
+    calls = [call("snowflake_floor", time, layout) for time in times]
+    for time in times:
+        fields = rng.randrange(machines), rng.randrange(counters)
+        calls.append(call("snowflake_compose", time, *fields, layout))
+        id = rng.choice([0, BIGGEST, None, rng.getrandbits(53), rng.getrandbits(63)])
+        calls.append(call("snowflake_between", id, time, rng.choice(times), layout))
+    for time in [start, end]:
+        for machine in [-1, 0, machines - 1, machines, None]:
+            for counter in [-1, 0, counters - 1, counters, 2**31 - 1]:
+                calls.append(call("snowflake_compose", time, machine, counter, layout))
+    agree(calls, "22003", "22008")
+
+
+def test_layouts_as_people_type_them(agree):
+    names = ["JS", " Twitter ", "js,", ";js", "\tjs\n", "\u00a0js\u200b", "\ufeffDefault", None]
+    wrong = [
+        "",
+        " ",
+        "twiter",
+        "j s",
+        "js js",
+        "js_",
+        "js1",
+        "ＪＳ",
+        "İnstagram",
+        "'js'",
+        "x" * 10**6,
+    ]
+    agree([call("snowflake_time", 2**40, name) for name in names + wrong], "22P02")
+
+
+def test_what_a_generator_refuses(agree):
+    arguments = [(None,), (None, 1), ("nope",), ("js", 32), ("js", -1), ("mastodon",)]
+    calls = [call("snowflake_id", *each) for each in arguments]
+    calls += [call("snowflake_code", layout) for layout in [None, "nope", "mastodon"]]
+    calls += [f"snowflake_machine({call('snowflake_id', p, 0)}, '{p}')" for p in PRESETS]
+    agree([*calls, "snowflake_machine_id()"], "22003", "22P02")
+
+
+def test_uuids(agree, shared_server):
+    rng = random.Random(1)
+    times = times_around(shared_server, rng, "1970-01-01 00:00+00", "10889-08-02 05:31:50.656+00")
+    ids = [None, "0" * 32, "f" * 32, "ffffffffffff7fffbfffffffffffffff"]
+    for version in "0147777778f" * 20:
+        ids.append(f"{any_size(rng, 48):012x}{version}{rng.getrandbits(76):019x}")
+    calls = [call("uuid7_time", id) for id in ids]
+    for time in times:
+        calls.append(call("uuid7_floor", time))
+        calls.append(call("uuid7_between", rng.choice(ids), time, rng.choice(times)))
+        # All but the 58 random bits.
+        calls.append(f"('x' || replace({call('uuid7_at', time)}::text, '-', ''))::bit(70)")
+    agree(calls, "22008")
+
+
+def test_base62(agree, shared_server):
+    rng = random.Random(1)
+    printable = string.printable[:96]
+    good = ["default", "ascii", DIGITS[::-1], *("".join(rng.sample(printable, 62)) for _ in "123")]
+    bad = ["", "Default", DIGITS[1:], DIGITS + "-", "1" + DIGITS[1:], "é" + DIGITS[2:], None]
+    bad += ["é" + DIGITS[1:]]
+    edges = [62**power + step for power in range(11) for step in (-1, 0)]
+    numbers = [*edges, BIGGEST, -1, None, *(any_size(rng, 63) for _ in range(40))]
+    calls = [
+        call("base62_encode", number, rng.choice([0, 1, 7, 11, 12, 64]), alphabet)
+        for number in numbers
+        for alphabet in good
+    ]
+    calls += [call("base62_encode", n, w, a) for n in (-1, 1) for w in (-1, 0, 65) for a in bad]
+
+    last = shared_server.value(f"SELECT base62_encode({BIGGEST})")
+    codes = [
+        "",
+        " ",
+        None,
+        "é",
+        "1é",
+        "a b",
+        "0" * 10**5,
+        "0" * 10**5 + "1",
+        "z" * 10**6,
+        last,
+    ]
+    codes += [last[:-1] + "8", last + "!", last[:-1] + "8!", "0" * 20 + last, "z" * 12 + "!"]
+    for function in ["base62_decode", "base62_try_decode"]:
+        calls += [call(function, code) for code in codes]
+        calls += [call(function, code, alphabet) for code in ("", "1") for alphabet in bad]
+        for alphabet in good:
+            digits = alphabet if len(alphabet) == 62 else DIGITS
+            for _ in range(60):
+                code = "".join(rng.choices(digits + "!", k=rng.randint(1, 13)))
+                calls.append(call(function, code, alphabet))
+    agree(calls, "22003", "22023", "22P02")
+
+
+def test_the_functions_are_declared_alike(portable, shared_server):
+    query = """SELECT proname, regexp_replace(pg_get_function_arguments(oid), '::\\w+', '', 'g'),
+                   pg_get_function_result(oid), provolatile, proisstrict, proparallel
+               FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND proname = ANY (%s)
+               ORDER BY 1"""
+    assert portable.rows(query, FUNCTIONS) == shared_server.rows(query, FUNCTIONS)
+    names = portable.column(
+        "SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace"
+    )
+    assert sorted(names) == sorted([*FUNCTIONS, "snowflake_set_machine_id"])
