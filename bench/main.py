@@ -8,6 +8,7 @@ from pathlib import Path
 
 import conversion
 import functions
+import portable
 import report
 import stalls
 import tables
@@ -24,6 +25,7 @@ PARTS = {
         functions.uuids,
         functions.codecs,
         functions.keys,
+        portable.portable,
         tables.inserts,
         tables.copy,
         tables.transactions,
