@@ -91,6 +91,9 @@ need_python() {
   command -v "$python" >/dev/null || python=python3
 }
 
+# makefile_global PG_CONFIG: the file that names that server's compilers and their flags.
+makefile_global() { echo "$(dirname "$("$1" --pgxs)")/../Makefile.global"; }
+
 extension_version() { sed -n "s/^default_version = '\(.*\)'/\1/p" snowflake.control; }
 
 # Debian's npm conflicts with a Node.js from elsewhere, so any that is there will do.
