@@ -10,20 +10,31 @@ DECLARE
     dropping text[];
     setting text[];
     statement text;
-    latest_ms bigint;
+    positions jsonb;
+    latest timestamptz;
 BEGIN
     SET LOCAL search_path = pg_catalog, pg_temp;
     SELECT typnamespace INTO STRICT home FROM pg_proc JOIN pg_type t ON t.oid = proargtypes[0]
     WHERE pronamespace = 'snowflake_portable'::regnamespace AND proname = 'preset';
 
     functions := ARRAY(
-        SELECT oid FROM pg_proc
-        WHERE pronamespace = 'snowflake_portable'::regnamespace OR pronamespace = home
-            AND proname = ANY ('{snowflake_id, snowflake_code, snowflake_decode, snowflake_time,
-                snowflake_machine, snowflake_machine_id, snowflake_set_machine_id,
-                snowflake_compose, snowflake_floor, snowflake_between, uuid4, uuid7, uuid7_at,
-                uuid7_time, uuid7_floor, uuid7_between, base62_encode, base62_decode,
-                base62_try_decode}'));
+        SELECT oid::regprocedure FROM pg_proc
+        WHERE pronamespace = 'snowflake_portable'::regnamespace
+    UNION ALL
+        SELECT to_regprocedure(
+            home || '.' || replace(signature, 'layout', home || '.snowflake_layout'))
+        FROM unnest(ARRAY[
+            'snowflake_id(layout, int)', 'snowflake_code(layout)', 'snowflake_machine_id()',
+            'snowflake_set_machine_id(int)', 'snowflake_decode(bigint, layout)',
+            'snowflake_time(bigint, layout)', 'snowflake_machine(bigint, layout)',
+            'snowflake_compose(timestamptz, int, int, layout)',
+            'snowflake_floor(timestamptz, layout)',
+            'snowflake_between(bigint, timestamptz, timestamptz, layout)',
+            'uuid4()', 'uuid7()', 'uuid7_at(timestamptz)', 'uuid7_time(uuid)',
+            'uuid7_floor(timestamptz)', 'uuid7_between(uuid, timestamptz, timestamptz)',
+            'base62_encode(bigint, int, text)', 'base62_decode(text, text)',
+            'base62_try_decode(text, text)'
+        ]) AS signature);
 
     -- The defaults of columns and domains that call them.
     SELECT array_agg(holder || ' DROP DEFAULT'), array_agg(holder || ' SET DEFAULT ' || expression)
@@ -52,9 +63,10 @@ BEGIN
     FOREACH sequence IN ARRAY sequences LOOP
         EXECUTE format('ALTER SEQUENCE %s NO CYCLE', sequence);
     END LOOP;
-    SELECT max(epoch_ms + ((last_value >> 20) + 1) * tick_ms) INTO latest_ms
-    FROM pg_sequences, snowflake_portable.named_preset(replace(sequencename, 'position_', ''))
-    WHERE schemaname = 'snowflake_portable';
+    positions := (
+        SELECT jsonb_object_agg(replace(sequencename, 'position_', ''), last_value)
+        FROM pg_sequences
+        WHERE schemaname = 'snowflake_portable' AND last_value > 0);
 
     -- These fail if anything else of yours depends on the portable edition, and name it.
     EXECUTE format('DROP FUNCTION %s', array_to_string(functions, ', '));
@@ -65,11 +77,20 @@ BEGIN
 
     CREATE SCHEMA IF NOT EXISTS snowflake_internal AUTHORIZATION pg_database_owner;
     EXECUTE format('CREATE EXTENSION snowflake SCHEMA %s', home);
-    IF latest_ms IS NOT NULL THEN
-        -- An error if the server has none.
-        EXECUTE format('SELECT %s.snowflake_machine_id()', home);
-        -- The mark keeps new ids above the old ones, whatever this server's clock says.
-        PERFORM setval('snowflake_internal.snowflake_mark', latest_ms * 1000000);
+
+    -- The mark keeps new ids above the old ones, whatever this server's clock says. The layouts are
+    -- the extension's, since a superuser must not call a function that an ordinary role owns.
+    EXECUTE format('SELECT max(epoch + ((($1 ->> name)::bigint >> 20) + 1) * tick) '
+        'FROM %s.snowflake_layouts', home) INTO latest USING positions;
+    IF latest IS NOT NULL THEN
+        EXECUTE format('SELECT %s.snowflake_machine_id()', home);  -- an error if there is none
+        PERFORM setval('snowflake_internal.snowflake_mark',
+            ceil(extract(epoch FROM latest) * 1000)::bigint * 1000000);
+    END IF;
+    IF latest > clock_timestamp() + interval '5 s' THEN
+        RAISE WARNING 'ids of every layout are refused until the clock reads %', latest USING
+            DETAIL = 'The portable edition has made an id for that time.',
+            HINT = 'See "The clock" in the runbook.';
     END IF;
 
     -- A layout's name becomes a literal of the new type, as if the default were written today.

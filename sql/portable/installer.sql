@@ -1,8 +1,8 @@
 -- The portable edition of snowflake: Snowflake ids, UUIDs and Base62 in plain SQL, for PostgreSQL
 -- 15 and later. It is released under the PostgreSQL License, and docs/portable.md is its manual.
 --
--- Run this file as a role with CREATE on the database, and run it again to update. The functions go
--- into the first schema of the search_path, and the rest into the schema snowflake_portable.
+-- Run this file as the database's owner, and run it again to update. The functions go into the
+-- first schema of the search_path, and the rest into the schema snowflake_portable.
 --
 -- It is one statement, so that any client runs all of it or none.
 DO $installer$
@@ -50,8 +50,8 @@ BEGIN
             HINT = format('To update it, first run: SET search_path = %I;', home);
     END IF;
 
-    -- A function of the user's would be replaced, or would make calls ambiguous.
-    IF home IS NULL THEN
+    -- The first time, a function of the user's would be replaced, or make calls ambiguous.
+    IF to_regtype(format('%I.snowflake_layout', chosen)) IS NULL THEN
         SELECT string_agg(p.oid::regprocedure::text, ', ' ORDER BY proname) INTO obstacles
         FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
         WHERE nspname = chosen AND strpos(script, format('FUNCTION @schema@.%s(', proname)) > 0;

@@ -1,7 +1,6 @@
 -- Privileges
 
--- ALTER DEFAULT PRIVILEGES may have let others move a position, or put functions beside ours. The
--- right to read stays, since dumps need it.
+-- ALTER DEFAULT PRIVILEGES may have let others move a position, or put functions beside ours.
 DO $$
 DECLARE
     role text;
@@ -21,4 +20,4 @@ $$;
 
 GRANT USAGE ON SCHEMA snowflake_portable TO PUBLIC;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA snowflake_portable TO PUBLIC;
-GRANT SELECT ON snowflake_portable.machine_id TO PUBLIC;
+GRANT SELECT ON ALL SEQUENCES IN SCHEMA snowflake_portable TO PUBLIC;  -- for pg_dump too

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from managed import as_guest, as_superuser, portable_database
 from psycopg import errors
-from support import NEW_ID, at_once, new_ids, refusal, rises
+from support import NEW_ID, at_once, major_version, new_ids, refusal, rises
 
 from harness.clock import HOUR, TEN_YEARS
 from harness.manual import snippet
@@ -136,11 +136,12 @@ def test_a_restart_with_the_clock_set_back(server, how):
 def test_the_remedy_for_a_clock_that_was_ahead(server):
     portable = portable_database(server)
     server.clock.shift(TEN_YEARS)
-    portable.value(NEW_ID)
+    portable.execute(NEW_ID, "SELECT snowflake_id('js')")
     server.clock.shift(0)
     with refusal():
         portable.value(NEW_ID)
     portable.psql(snippet("portable-reset"))
+    assert portable.value("SELECT snowflake_machine(snowflake_id('js'), 'js')") == 8
     assert rises(new_ids(portable))
 
 
@@ -194,9 +195,10 @@ def test_the_callers_settings_change_nothing(portable):
             """CREATE FUNCTION mine.nextval(regclass) RETURNS bigint RETURN 1 / 0;
                CREATE FUNCTION mine.clock_timestamp() RETURNS timestamptz RETURN to_timestamp(0);
                CREATE TYPE pg_temp.text AS ENUM ();
-               SET search_path = mine, pg_catalog;
-               SET standard_conforming_strings = off"""
+               SET search_path = mine, pg_catalog"""
         )
+        if major_version(portable) < 19:
+            session.execute("SET standard_conforming_strings = off")
         assert (
             session.row(
                 """SELECT public.snowflake_time(public.snowflake_id(' JS'), 'js') > '2025-01-01',

@@ -3,7 +3,17 @@
 import pytest
 from managed import as_guest, as_superuser, blank_database, portable_database
 from psycopg import errors
-from support import NEW_ID, assert_stays_above, move, new_ids, problems, refusal, rises
+from support import (
+    NEW_ID,
+    assert_stays_above,
+    dump,
+    move,
+    new_ids,
+    problems,
+    refusal,
+    rises,
+    warnings_of,
+)
 
 from harness.clock import HOUR
 from harness.manual import example, snippet
@@ -78,6 +88,27 @@ def test_the_position_outlives_a_schema_that_is_dropped_and_made_again(server):
     server.clock.shift(-HOUR)
     with refusal():
         portable.value(NEW_ID)
+
+
+def test_running_it_again_mends_a_dropped_state_schema(shared_server):
+    portable = portable_database(shared_server)
+    portable.execute("DROP SCHEMA snowflake_portable CASCADE", portable_sql())
+    assert portable.value("SELECT snowflake_id(machine => 1)") > 0
+
+
+def test_the_manuals_removal_leaves_nothing(shared_server):
+    portable = portable_database(shared_server)
+    portable.psql(snippet("portable-remove"))
+    assert portable.column("SELECT proname FROM pg_proc WHERE oid >= 16384") == []
+    portable.execute("CREATE EXTENSION snowflake")
+
+
+def test_a_role_that_reads_the_tables_can_dump(cluster, server):
+    portable = portable_database(server)
+    assert (
+        "setval('snowflake_portable.machine_id', 7"
+        in dump(cluster, "plain", as_guest(portable)).read_text()
+    )
 
 
 @pytest.mark.parametrize(
@@ -164,7 +195,8 @@ def test_moving_to_the_extension_keeps_ids_rising_under_a_late_clock(server):
     portable.execute(APPLICATION)
     highest = max(portable.column(INSERT) + new_ids(portable))
     server.clock.shift(-HOUR)
-    as_superuser(portable).psql(example("portable_to_extension.sql"))
+    (warning,) = warnings_of(as_superuser(portable), example("portable_to_extension.sql"))
+    assert "refused until" in warning
 
     server.execute(APPLICATION)
     assert portable.rows(DEFAULTS) == server.rows(DEFAULTS)
@@ -175,9 +207,11 @@ def test_moving_to_the_extension_keeps_ids_rising_under_a_late_clock(server):
     assert problems(portable) == []
 
 
-def test_moving_keeps_the_schema(blank):
+def test_moving_keeps_the_schema_and_the_users_overloads(blank):
     blank.execute('CREATE SCHEMA "Ids"; SET search_path = "Ids"', portable_sql())
+    blank.execute('CREATE FUNCTION "Ids".uuid7(text) RETURNS text RETURN $1')
     as_superuser(blank).execute(example("portable_to_extension.sql"))
+    assert blank.value("""SELECT "Ids".uuid7('mine')""") == "mine"
     assert blank.value('SELECT "Ids".snowflake_machine("Ids".snowflake_id())') == 7
 
 
