@@ -5,6 +5,7 @@
 
 extern "C" {
 #include <access/table.h>
+#include <access/xact.h>
 #include <tcop/utility.h>
 #include <utils/acl.h>
 #include <utils/memutils.h>
@@ -34,18 +35,28 @@ struct RecentCodes {
   }
 };
 
-// Lives as long as the transaction, as its locks do.
+// Lives as long as the transaction.
 RecentCodes* recent_codes = nullptr;
+
+// An abort frees the locks by itself. A commit would too, but a server that was built with
+// assertions warns of them.
+void end_transaction(XactEvent event, void* /*unused*/) {
+  const bool is_committing = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE;
+  RecentCodes* first = std::exchange(recent_codes, nullptr);
+  for (RecentCodes* recent = first; is_committing && recent != nullptr; recent = recent->next) {
+    for (CodeLocks& locks : recent->codes) locks.give_up();
+  }
+}
 
 RecentCodes& recent_codes_of(Oid table, AttrNumber column) {
   for (RecentCodes* codes = recent_codes; codes != nullptr; codes = codes->next) {
     if (codes->table == table && codes->column == column) return *codes;
   }
+  static bool is_watching = false;
+  if (!is_watching) RegisterXactCallback(end_transaction, nullptr);
+  is_watching = true;
+
   void* memory = MemoryContextAlloc(TopTransactionContext, sizeof(RecentCodes));
-  if (recent_codes == nullptr) {
-    static MemoryContextCallback forget{[](void*) { recent_codes = nullptr; }, nullptr, nullptr};
-    MemoryContextRegisterResetCallback(TopTransactionContext, &forget);
-  }
   recent_codes = new (memory) RecentCodes{recent_codes, table, column, 0, {}};
   return *recent_codes;
 }

@@ -14,7 +14,7 @@ namespace snowflake {
 namespace {
 
 // Before a trigger fires, the server locks the row. If someone else's SQL had changed it just then,
-// it would go on with executor state that we don't have.
+// it would recheck the row with executor state that we leave empty.
 void lock_row(Relation table, HeapTuple row, EState* state) {
   TupleTableSlot* slot = table_slot_create(table, &state->es_tupleTable);
   TM_FailureData failure;
@@ -65,14 +65,16 @@ void store_row(Relation table, HeapTuple old, std::initializer_list<Field> field
     if (old == nullptr) {
       ExecSimpleRelationInsert(target, state, row);
     } else {
-      ExecSimpleRelationUpdate(target, state, nullptr, found, row);
+      EPQState no_recheck{};
+      ExecSimpleRelationUpdate(target, state, &no_recheck, found, row);
     }
   });
 }
 
 void delete_row(Relation table, HeapTuple old) {
   execute(table, old, [](EState* state, ResultRelInfo* target, TupleTableSlot* found) {
-    ExecSimpleRelationDelete(target, state, nullptr, found);
+    EPQState no_recheck{};
+    ExecSimpleRelationDelete(target, state, &no_recheck, found);
   });
 }
 
