@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [lint, packages, system, frameworks, fleet, "16", "17", "18"]
+        stage: [lint, packages, system, frameworks, fleet, "16", "17", "18", "19"]
     steps:
       - run: apt-get update -qq && apt-get install -y -qq bzip2 ca-certificates git
       - uses: actions/checkout@v4

@@ -45,7 +45,7 @@ need() {
 # The newest PostgreSQL server that apt has installed, or else the one that it would install.
 debian_postgres_major() {
   local major
-  for major in 18 17 16 15; do
+  for major in 19 18 17 16 15; do
     if [[ -x /usr/lib/postgresql/$major/bin/postgres ]]; then
       echo "$major"
       return
@@ -70,8 +70,8 @@ need_headers() {
 need_postgres() {
   if [[ -z ${PG_CONFIG:-} ]] && command -v apt-get >/dev/null; then
     pg_major=$(debian_postgres_major)
-    ((pg_major >= 15 && pg_major <= 18)) ||
-      die "This system offers PostgreSQL $pg_major. Install 15 to 18 from apt.postgresql.org."
+    ((pg_major >= 15 && pg_major <= 19)) ||
+      die "This system offers PostgreSQL $pg_major. Install 15 to 19 from apt.postgresql.org."
     need g++ make libssl-dev "postgresql-$pg_major"
     need_headers
     PG_CONFIG=/usr/lib/postgresql/$pg_major/bin/pg_config
@@ -79,7 +79,7 @@ need_postgres() {
     need g++ make libssl-dev
   fi
   PG_CONFIG=$(command -v "${PG_CONFIG:-pg_config}") ||
-    die "Install PostgreSQL 15 to 18 with its server headers, and set PG_CONFIG to its pg_config."
+    die "Install PostgreSQL 15 to 19 with its server headers, and set PG_CONFIG to its pg_config."
   pg_major=$("$PG_CONFIG" --version | sed 's/^[^0-9]*\([0-9]*\).*/\1/')
   export PG_CONFIG
 }

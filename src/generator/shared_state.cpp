@@ -28,15 +28,16 @@ void hint_at_preloading(void* /*unused*/) {
   }
 }
 
-// `fill` sets up memory that is new, and must not fail.
-template <typename State, typename Fill>
-State* attach(const char* name, size_t size, Fill&& fill) {
+// Every caller's `finish` runs under the lock, so that it can make up for one that failed.
+template <typename State, typename Finish>
+State* attach(const char* name, size_t size, Finish&& finish) {
   ErrorContextCallback hint{error_context_stack, hint_at_preloading, nullptr};
   error_context_stack = &hint;
   LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
   bool found = false;
   void* memory = ShmemInitStruct(name, size, &found);
-  if (!found) fill(*new (memory) State{});
+  if (!found) new (memory) State{};
+  finish(*static_cast<State*>(memory));
   LWLockRelease(AddinShmemInitLock);
   error_context_stack = hint.previous;
   return static_cast<State*>(memory);
@@ -67,15 +68,14 @@ void reserve_shared_state() {
 }
 
 SharedState* attach_shared_state() {
-  // Drawn first: an error between allocating and filling the state would leave it half made.
-  const int32_t nonce = draw_nonce();
-  auto* state = attach<SharedState>(kName, state_size(), [&](SharedState& fresh) {
+  auto* state = attach<SharedState>(kName, state_size(), [](SharedState& fresh) {
+    if (fresh.lock.tranche != 0) return;
     std::ranges::fill(fresh.slots(), BackendSlot{});
-    LWLockInitialize(&fresh.lock, LWLockNewTrancheId());
     pg_atomic_init_u64(&fresh.uuid_stamp, 0);
-    fresh.written.nonce = nonce;
+    fresh.written.nonce = draw_nonce();
+    LWLockInitialize(&fresh.lock, new_tranche(kName));
   });
-  LWLockRegisterTranche(state->lock.tranche, kName);
+  learn_tranche(state->lock.tranche, kName);
   return state;
 }
 

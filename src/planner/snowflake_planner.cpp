@@ -33,6 +33,8 @@ PG_MODULE_MAGIC;
 namespace snowflake {
 namespace {
 
+constexpr Datum kLeaveAsItIs = 0;
+
 // Null unless the function is there and the user may call it.
 FuncExpr* call_of(const char* name, Oid schema, List* arguments, Oid collation) {
   std::array<Oid, FUNC_MAX_ARGS> types{};
@@ -78,10 +80,10 @@ SQL_FUNCTION(snowflake_copy_support) {
   // A query has a root. Much DDL has none, like COPY's defaults.
   if (!IsA(request, SupportRequestSimplify) || request->root != nullptr ||
       ActivePortal == nullptr || ActivePortal->commandTag != CMDTAG_COPY) {
-    PG_RETURN_POINTER(nullptr);
+    return kLeaveAsItIs;
   }
   FuncExpr* twin = twin_of(*request->fcall);
-  if (twin == nullptr) PG_RETURN_POINTER(nullptr);
+  if (twin == nullptr) return kLeaveAsItIs;
 
   NextValueExpr* never = makeNode(NextValueExpr);
   never->typeId = twin->funcresulttype;

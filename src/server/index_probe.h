@@ -7,6 +7,7 @@
 #include "server/postgres.h"
 
 extern "C" {
+#include <access/transam.h>
 #include <executor/tuptable.h>
 }
 

@@ -23,9 +23,9 @@ void watch_for_invalidation() {
         ++catalog_generation;
       },
       0);
-  for (const int cache : {AUTHOID, AUTHMEMROLEMEM}) {
+  for (const CacheId cache : {AUTHOID, AUTHMEMROLEMEM}) {
     CacheRegisterSyscacheCallback(
-        cache, [](Datum, int, uint32) { ++cache_generation; }, 0);
+        cache, [](Datum, CacheId, uint32) { ++cache_generation; }, 0);
   }
 }
 

@@ -24,15 +24,18 @@ extern "C" {
 #include <access/genam.h>
 #include <catalog/pg_proc.h>
 #include <fmgr.h>
+#include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <nodes/nodeFuncs.h>
+#include <storage/lwlock.h>
 #include <storage/smgr.h>
 #include <utils/acl.h>
 #include <utils/guc.h>
+#include <utils/syscache.h>
 }
 
-#if PG_VERSION_NUM < 150001 || PG_VERSION_NUM >= 190000
-#error "snowflake needs PostgreSQL 15.1 to 18"
+#if PG_VERSION_NUM < 150001 || PG_VERSION_NUM >= 200000
+#error "snowflake needs PostgreSQL 15.1 to 19"
 #endif
 
 #ifndef __SIZEOF_INT128__
@@ -61,6 +64,36 @@ using RelationFile = RelFileLocator;
 using RelationFile = RelFileNode;
 #endif
 
+#if PG_VERSION_NUM >= 190000
+using CacheId = SysCacheIdentifier;
+#else
+using CacheId = int;
+#endif
+
+inline bool converts_to_utf8(int encoding) {
+#if PG_VERSION_NUM < 190000
+  if (encoding == PG_MULE_INTERNAL) return false;
+#endif
+  return encoding != PG_SQL_ASCII;
+}
+
+// A tranche names a lock's wait event. From 19 on, the server has a limited number, and raises an
+// error past it.
+inline int new_tranche([[maybe_unused]] const char* name) {
+#if PG_VERSION_NUM >= 190000
+  return LWLockNewTrancheId(name);
+#else
+  return LWLockNewTrancheId();
+#endif
+}
+
+// Before 19, each backend must learn the name for itself.
+inline void learn_tranche([[maybe_unused]] int tranche, [[maybe_unused]] const char* name) {
+#if PG_VERSION_NUM < 190000
+  LWLockRegisterTranche(tranche, name);
+#endif
+}
+
 inline bool may_execute(Oid function) {
 #if PG_VERSION_NUM >= 160000
   return object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
@@ -79,7 +112,9 @@ inline bool walk_expression(Node* node, bool (*walker)(Node*, void*), void* cont
 }
 
 inline IndexScanDesc begin_index_scan(Relation table, Relation index, Snapshot snapshot, int keys) {
-#if PG_VERSION_NUM >= 180000
+#if PG_VERSION_NUM >= 190000
+  return index_beginscan(table, index, snapshot, nullptr, keys, 0, 0);
+#elif PG_VERSION_NUM >= 180000
   return index_beginscan(table, index, snapshot, nullptr, keys, 0);
 #else
   return index_beginscan(table, index, snapshot, keys, 0);

@@ -32,10 +32,10 @@ Datum make_text(size_t length, Fill&& fill) {
   return PointerGetDatum(result);
 }
 
-// SQL_ASCII and MULE_INTERNAL have no conversion, so their bytes pass for UTF-8.
+// The bytes of an encoding that has no conversion pass for UTF-8.
 inline bool differs_from_utf8() {
   const int encoding = GetDatabaseEncoding();
-  return encoding != PG_UTF8 && encoding != PG_SQL_ASCII && encoding != PG_MULE_INTERNAL;
+  return encoding != PG_UTF8 && converts_to_utf8(encoding);
 }
 
 inline std::string_view as_utf8(std::string_view view) {

@@ -2,7 +2,7 @@
 
 import pytest
 from psycopg import errors
-from support import FILL_TABLES, NEW_ID, TABLES, new_ids, owned_database, rises
+from support import FILL_TABLES, NEW_ID, TABLES, major_version, new_ids, owned_database, rises
 
 from harness.process import PROJECT
 
@@ -180,7 +180,7 @@ def test_settings_survive_loading_the_library_in_a_parallel_plan(db):
 
 
 @pytest.mark.parametrize("preload", ["", "snowflake"])
-def test_two_thousand_connections(cluster, preload):
+def test_150_backends_get_slots_where_2000_are_allowed(cluster, preload):
     server = cluster.start({"max_connections": 2000, "shared_preload_libraries": preload})
     sessions = [server.connect() for _ in range(150)]
     assert rises([session.value(NEW_ID) for session in sessions])
@@ -190,11 +190,12 @@ def test_two_thousand_connections(cluster, preload):
 
 
 @pytest.mark.parametrize("preload", ["", "snowflake"])
-def test_spare_shared_memory_is_gone(cluster, preload):
+def test_the_first_id_after_the_lock_table_overflowed(cluster, preload):
     server = cluster.start({"max_connections": 500, "shared_preload_libraries": preload})
     with pytest.raises(errors.OutOfMemory):
         server.execute("SELECT pg_advisory_xact_lock(generate_series(1, 10000000))")
-    if preload:
+    # From 19 on, the lock table no longer grows into the spare memory.
+    if preload or major_version(server) >= 19:
         assert rises(new_ids(server))
         return
     for _ in range(2):

@@ -1,11 +1,24 @@
 """Logical replication between two writers, and failover to a physical standby."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psycopg
 import pytest
-from support import FILL_TABLES, TABLES, assert_stays_above, at_once, major_version
+from support import (
+    FILL_TABLES,
+    MARK,
+    NEW_ID,
+    TABLES,
+    assert_stays_above,
+    at_once,
+    crash_and_turn_back,
+    major_version,
+    new_ids,
+    problems,
+    rises,
+)
 from workload import Workload
 
 from harness.clock import HOUR
@@ -64,6 +77,36 @@ def test_for_all_tables_carries_the_extensions_rows_but_not_the_mark(cluster, bi
     ]:
         assert len(two.rows(query)) == 1 and two.rows(query) == one.rows(query)
     assert two.value("SELECT reserved_until FROM snowflake_status") is None
+
+
+def test_for_all_sequences_replaces_the_mark_and_repeats_no_id(cluster):
+    one = cluster.start({"wal_level": "logical"}, machine_id=1)
+    if major_version(one) < 19:
+        pytest.skip("replicating sequences needs PostgreSQL 19")
+    two = cluster.start(machine_id=2, fake_clock=True)
+
+    def copy_sequences(statement):
+        two.execute(statement)
+        wait_until(lambda: two.value("SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"))
+        assert two.rows(f"SELECT last_value FROM {MARK}") == one.rows(
+            f"SELECT last_value FROM {MARK}"
+        )
+
+    # A lower mark, which the subscriber's next id raises again.
+    own = new_ids(two)
+    one.execute("CREATE PUBLICATION p FOR ALL SEQUENCES")
+    copy_sequences(f"CREATE SUBSCRIPTION s CONNECTION '{one.dsn}' PUBLICATION p")
+    own += new_ids(two)
+    assert rises(own) and problems(two) == []
+    crash_and_turn_back(two)
+    assert_stays_above(two, own[-1])
+
+    # A higher one, which keeps the subscriber's ids above the publisher's.
+    one.set("snowflake.max_lead", -1)
+    one.execute(f"SELECT setval('{MARK}', {int(time.time() + HOUR) * 10**9})")
+    highest = one.value(NEW_ID)
+    copy_sequences("ALTER SUBSCRIPTION s REFRESH SEQUENCES")
+    assert_stays_above(two, highest)
 
 
 def test_all_tables_replicate_between_roles_that_are_no_superusers(cluster):
