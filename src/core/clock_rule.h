@@ -28,13 +28,13 @@ struct Step {
   Hold hold = Hold::kClockBehind;
 };
 
-// What follows `last`. Ticks that end at or before `floor` may have been used by someone else.
+// What follows `last`. Ticks that end at or before `barrier` may have been used by someone else.
 // An id may lead the clock by `max_lead` at most; Millis::max() is no limit.
-constexpr Step clock_rule(const Layout& layout, Position last, UnixMs floor, UnixMs now,
+constexpr Step clock_rule(const Layout& layout, Position last, UnixMs barrier, UnixMs now,
                           Millis max_lead) {
   if (now < layout.epoch) return {Verdict::kBeforeEpoch, last, now};
 
-  const UnixMs from = std::max(now, floor);
+  const UnixMs from = std::max(now, barrier);
   Position next = last;
   if (from >= layout.start_of(last.tick.next())) [[unlikely]] {
     next = {layout.tick_at(from), 0};
@@ -44,9 +44,9 @@ constexpr Step clock_rule(const Layout& layout, Position last, UnixMs floor, Uni
     ++next.counter;
   }
 
-  const UnixMs due = std::max(layout.start_of(next.tick), floor);
+  const UnixMs due = std::max(layout.start_of(next.tick), barrier);
   if (due - now > max_lead) {
-    const bool was_in_time = std::max(layout.start_of(last.tick), floor) - now <= max_lead;
+    const bool was_in_time = std::max(layout.start_of(last.tick), barrier) - now <= max_lead;
     return {Verdict::kWait, next, due, was_in_time ? Hold::kCounterSpent : Hold::kClockBehind};
   }
   if (next.tick > layout.max_tick()) return {Verdict::kRanOut, next, due};

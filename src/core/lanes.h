@@ -10,7 +10,7 @@
 namespace snowflake {
 
 // Invariant: every tick that was ever used is either at or before the position of its layout's
-// lane, or ends at or before floor_.
+// lane, or ends at or before barrier_.
 class Lanes {
  public:
   static constexpr size_t kCount = 64;
@@ -24,22 +24,22 @@ class Lanes {
     size_t lane = 0;  // remembered between calls
   };
 
-  // Applies the clock rule, and moves only if the verdict is kIssue. `floor` is the caller's own
+  // Applies the clock rule, and moves only if the verdict is kIssue. `barrier` is the caller's own
   // lower bound, which then binds everyone.
-  constexpr Step step(const Layout& layout, UnixMs floor, UnixMs now, Millis max_lead,
+  constexpr Step step(const Layout& layout, UnixMs barrier, UnixMs now, Millis max_lead,
                       Caller& caller) {
-    floor = std::max(floor, floor_);
+    barrier = std::max(barrier, barrier_);
     if (lanes_[caller.lane].layout != layout) [[unlikely]] {
       caller.lane = find(layout, now, max_lead, caller);
       if (lanes_[caller.lane].layout != layout) {
-        return take_over(layout, floor, now, max_lead, caller);
+        return take_over(layout, barrier, now, max_lead, caller);
       }
     }
     Lane& lane = lanes_[caller.lane];
-    const Step step = clock_rule(layout, lane.last, floor, now, max_lead);
+    const Step step = clock_rule(layout, lane.last, barrier, now, max_lead);
     if (step.verdict == Verdict::kIssue) {
       lane.last = step.next;
-      floor_ = floor;
+      barrier_ = barrier;
     }
     return step;
   }
@@ -56,12 +56,12 @@ class Lanes {
     }
   };
 
-  // A shortcut for a caller without a floor, which takes the next counter of a known tick if that
+  // A shortcut for a caller without a barrier, which takes the next counter of a known tick if that
   // is just what step() would do. Returns the counter, or 0.
   constexpr int32_t count_on(const KnownTick& known, UnixMs now, Millis max_lead, size_t lane) {
     Position& last = lanes_[lane].last;
     const bool goes_on = lanes_[lane].layout == known.layout && last.tick == known.tick &&
-                         last.counter < known.layout.max_counter() && floor_ <= known.start &&
+                         last.counter < known.layout.max_counter() && barrier_ <= known.start &&
                          now < known.end && known.start - now <= max_lead &&
                          now >= known.layout.epoch;
     return goes_on ? ++last.counter : 0;
@@ -69,14 +69,15 @@ class Lanes {
 
   // The latest time that any id has or must have.
   [[nodiscard]] constexpr UnixMs latest() const {
-    UnixMs latest = floor_;
+    UnixMs latest = barrier_;
     for (const Lane& lane : lanes_) latest = std::max(latest, lane.start());
     return latest;
   }
 
-  // Adopts `floor`, then forgets all that lies beyond `horizon`. Up to there, all stays protected.
-  constexpr void forget_future(UnixMs floor, UnixMs horizon) {
-    floor_ = std::min(std::max(floor_, floor), horizon + Millis{1});
+  // Adopts `barrier`, then forgets all that lies beyond `horizon`. Up to there, all stays
+  // protected.
+  constexpr void forget_future(UnixMs barrier, UnixMs horizon) {
+    barrier_ = std::min(std::max(barrier_, barrier), horizon + Millis{1});
     for (Lane& lane : lanes_) {
       if (lane.start() <= horizon) continue;
       if (horizon < lane.layout.epoch) {
@@ -118,23 +119,23 @@ class Lanes {
     return owned == 0 || owned < free ? oldest_other : oldest_own;
   }
 
-  // Taking over a lane forgets it, so the floor must cover it. The clock rule then holds the
+  // Taking over a lane forgets it, so the barrier must cover it. The clock rule then holds the
   // newcomer back until that lane's tick has ended.
-  constexpr Step take_over(const Layout& layout, UnixMs floor, UnixMs now, Millis max_lead,
+  constexpr Step take_over(const Layout& layout, UnixMs barrier, UnixMs now, Millis max_lead,
                            const Caller& caller) {
     Lane& lane = lanes_[caller.lane];
-    Step step = clock_rule(layout, {}, std::max(floor, lane.end()), now, max_lead);
+    Step step = clock_rule(layout, {}, std::max(barrier, lane.end()), now, max_lead);
     if (step.verdict == Verdict::kIssue) {
-      floor_ = std::max(floor, lane.end());
+      barrier_ = std::max(barrier, lane.end());
       lane = {layout, step.next};
       (*caller.owners)[caller.lane] = caller.role;
-    } else if (std::max(floor, lane.start()) - now <= max_lead) {
+    } else if (std::max(barrier, lane.start()) - now <= max_lead) {
       step.hold = Hold::kNoLane;
     }
     return step;
   }
 
-  UnixMs floor_{};
+  UnixMs barrier_{};
   std::array<Lane, kCount> lanes_{};
 };
 

@@ -127,7 +127,7 @@ int64_t next_in_tick(int32_t machine) {
     }
     now = note_reading(state, now);
     const Step step =
-        state.lanes.step(layout, reservation.floor(), now, settings.max_lead(), backend.caller);
+        state.lanes.step(layout, reservation.barrier(), now, settings.max_lead(), backend.caller);
 
     if (step.verdict != Verdict::kIssue) [[unlikely]] {
       LWLockRelease(&state.lock);

@@ -17,7 +17,7 @@ void Reservation::load() {
   nonce_ = state.written.nonce;
   is_ours_ = state.wrote(reading_.mark());
   LWLockRelease(&state.lock);
-  floor_ = is_ours_ ? UnixMs{} : reading_.mark().until;
+  barrier_ = is_ours_ ? UnixMs{} : reading_.mark().until;
 }
 
 void Reservation::refresh() {
@@ -86,10 +86,10 @@ void Reservation::await_durable(UnixMs tick_end) {
 
 bool Reservation::cover(UnixMs tick_end) {
   const int32_t nonce_when_drawn = nonce_;
-  const UnixMs floor_when_drawn = floor_;
+  const UnixMs barrier_when_drawn = barrier_;
   for (bool has_tried = false;; has_tried = true) {
     refresh();
-    if (nonce_ != nonce_when_drawn || floor_ > floor_when_drawn) return false;
+    if (nonce_ != nonce_when_drawn || barrier_ > barrier_when_drawn) return false;
     if (reach() >= tick_end + (has_tried ? Millis{0} : Mark::kRenewBelow)) break;
     raise(tick_end);
     CHECK_FOR_INTERRUPTS();

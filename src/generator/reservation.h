@@ -15,8 +15,8 @@ class Reservation {
   // The lifetime of shared memory that this was judged by. snowflake_reset() starts another.
   [[nodiscard]] int32_t nonce() const { return nonce_; }
 
-  // A mark from another lifetime may hide ids that the lanes don't know of, so it is a floor.
-  [[nodiscard]] UnixMs floor() const { return floor_; }
+  // A mark from another lifetime may hide ids that the lanes don't know of, so it is a barrier.
+  [[nodiscard]] UnixMs barrier() const { return barrier_; }
 
   // Whether a durable mark covers the tick, and is not yet due to be raised.
   [[nodiscard]] bool is_ample_for(UnixMs tick_end) const { return tick_end <= ample_until_; }
@@ -40,7 +40,7 @@ class Reservation {
 
   uint64_t generation_ = 0;
   int32_t nonce_ = 0;
-  UnixMs floor_{};
+  UnixMs barrier_{};
   UnixMs ample_until_{};
   MarkReading reading_;
   bool is_ours_ = false;

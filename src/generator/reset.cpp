@@ -28,14 +28,14 @@ void forget_future_ids() {
   const bool ours = state.wrote(mark);
   const UnixMs ceiling = horizon + Mark::kLongestLead;
   state.lanes.forget_future(ours ? UnixMs{} : mark.until, horizon);
-  // The lanes no longer vouch for the marks of other databases. A new nonce makes those floors.
+  // The lanes no longer vouch for the marks of other databases. A new nonce makes those barriers.
   const auto nonce =
       static_cast<int32_t>(drawn != state.written.nonce ? drawn : (drawn + 1) % Mark::kNonces);
   const Mark lowered{std::min(mark.until, ceiling), nonce};
   state.written = lowered;
   LWLockRelease(&state.lock);
 
-  // An ordinary reservation from just before a restart stays a floor: it may cover a long tick
+  // An ordinary reservation from just before a restart stays a barrier: it may cover a long tick
   // that is still running.
   if (ours || mark.until > ceiling) {
     check_mark_range(lowered.until);

@@ -49,7 +49,7 @@ def test_a_reader_flushes_the_mark_that_it_relies_on(server, actor):
     assert_stays_above(server, highest)
 
 
-def test_a_mark_that_a_reset_is_lowering_is_no_floor(server, actor):
+def test_a_mark_that_a_reset_is_lowering_is_no_barrier(server, actor):
     server.clock.shift(TEN_YEARS)
     server.execute(NEW_ID)
     server.clock.shift(0)

@@ -17,8 +17,8 @@ class LanesTest : public testing::Test {
     return {unix_ms(static_cast<int64_t>(n)), tick_ms, 41, 0, 2, 0};
   }
 
-  Step step(const Layout& layout, int64_t now, Millis max_lead = Millis{0}, int64_t floor = 0) {
-    return lanes.step(layout, unix_ms(floor), unix_ms(now), max_lead, caller);
+  Step step(const Layout& layout, int64_t now, Millis max_lead = Millis{0}, int64_t barrier = 0) {
+    return lanes.step(layout, unix_ms(barrier), unix_ms(now), max_lead, caller);
   }
 
   Lanes lanes;
@@ -114,12 +114,12 @@ TEST_F(LanesTest, AWaitNamesItsCause) {
   EXPECT_EQ(step(layout_number(1), kStart, Millis{0}, kStart + 1).hold, Hold::kClockBehind);
 }
 
-TEST_F(LanesTest, ARefusedFloorBindsNoOne) {
+TEST_F(LanesTest, ARefusedBarrierBindsNoOne) {
   EXPECT_EQ(step(layout_number(0), kStart, Millis{0}, 2 * kStart).verdict, Verdict::kWait);
   EXPECT_EQ(step(layout_number(0), kStart).verdict, Verdict::kIssue);
 }
 
-TEST_F(LanesTest, AnAcceptedFloorBindsEveryLayout) {
+TEST_F(LanesTest, AnAcceptedBarrierBindsEveryLayout) {
   step(layout_number(0), kStart, Millis{0}, kStart);
   EXPECT_EQ(step(layout_number(1), kStart - 1).verdict, Verdict::kWait);
 }
