@@ -10,7 +10,6 @@
 #include <string_view>
 
 #include "core/base62.h"
-#include "core/modulus.h"
 
 namespace snowflake {
 
@@ -44,11 +43,11 @@ class Permutation {
   [[nodiscard]] constexpr KeyedCode encode(int64_t number) const {
     const size_t length = length_of(number);
     const auto [a, b] = moduli(length);
-    uint64_t y = b.add(0, static_cast<uint64_t>(number));
-    uint64_t x = static_cast<uint64_t>(number) / b.value;
+    uint64_t x = static_cast<uint64_t>(number) / b;
+    uint64_t y = static_cast<uint64_t>(number) % b;
     for (uint64_t round = 0; round < kRounds; round += 2) {
-      x = a.add(x, mix(length, round, y));
-      y = b.add(y, mix(length, round + 1, x));
+      x = add(x, mix(length, round, y) % a, a);
+      y = add(y, mix(length, round + 1, x) % b, b);
     }
     return {x, y, length};
   }
@@ -65,12 +64,12 @@ class Permutation {
     uint64_t x = left.number;
     uint64_t y = right.number;
     for (uint64_t round = kRounds; round > 0; round -= 2) {
-      y = b.subtract(y, mix(length, round - 1, x));
-      x = a.subtract(x, mix(length, round - 2, y));
+      y = add(y, b - mix(length, round - 1, x) % b, b);
+      x = add(x, a - mix(length, round - 2, y) % a, a);
     }
 
     int64_t number = 0;
-    if (__builtin_mul_overflow(x, b.value, &number) || __builtin_add_overflow(number, y, &number) ||
+    if (__builtin_mul_overflow(x, b, &number) || __builtin_add_overflow(number, y, &number) ||
         length_of(number) != length) {
       return std::nullopt;
     }
@@ -80,12 +79,13 @@ class Permutation {
  private:
   static constexpr uint64_t kRounds = 10;
 
-  // By how many digits a half has.
-  static constexpr std::array kModuli{Modulus{kPowers[2]}, Modulus{kPowers[3]}, Modulus{kPowers[4]},
-                                      Modulus{kPowers[5]}, Modulus{kPowers[6]}};
+  static constexpr std::array<uint64_t, 2> moduli(size_t length) {
+    return {kPowers[length / 2], kPowers[length - length / 2]};
+  }
 
-  static constexpr std::array<Modulus, 2> moduli(size_t length) {
-    return {kModuli[length / 2 - 2], kModuli[length - length / 2 - 2]};
+  // (x + y) % modulus, for a sum below twice the modulus.
+  static constexpr uint64_t add(uint64_t x, uint64_t y, uint64_t modulus) {
+    return x + y >= modulus ? x + y - modulus : x + y;
   }
 
   [[nodiscard]] constexpr size_t length_of(int64_t number) const {

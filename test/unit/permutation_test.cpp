@@ -31,21 +31,6 @@ TEST(Aes128, MatchesTheExampleOfFips197) {
   EXPECT_EQ(cipher()(0x0011'2233'4455'6677, 0x8899'aabb'ccdd'eeff), 0x69c4'e0d8'6a7b'0430U);
 }
 
-TEST(Modulus, AgreesWithDivision) {
-  Dice dice;
-  for (size_t digits = 2; digits <= 6; ++digits) {
-    const uint64_t m = kPowers.at(digits);
-    const Modulus modulus{m};
-    for (uint64_t i = 0; i < 50'000; ++i) {
-      const uint64_t residue = i % 3 == 0 ? dice() % m : i % 2 * (m - 1);
-      for (const uint64_t any : {dice(), i, UINT64_MAX - i, dice() / m * m, dice() / m * m - 1}) {
-        ASSERT_EQ(modulus.add(residue, any), (residue + any % m) % m);
-        ASSERT_EQ(modulus.subtract(residue, any), (residue + m - any % m) % m);
-      }
-    }
-  }
-}
-
 TEST(Permutation, IsABijectionOnAllCodesOfFourCharacters) {
   // The network asks for only 10 * 62^2 different blocks, so each is encrypted once.
   std::vector<uint64_t> blocks(10 * kPowers[2]);
