@@ -10,7 +10,7 @@ from harness.portable import portable_sql
 from harness.process import run
 
 
-def test_the_readmes_table_and_decode():
+def test_the_readmes_table_and_decode_run():
     _, table_and_decode = snippet("first-example").split("\n\n")
     script = f"{portable_sql()} SELECT snowflake_set_machine_id(7); {table_and_decode}"
     before = time.time()

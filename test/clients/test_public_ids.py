@@ -42,7 +42,7 @@ def cases(db):
     return given, expected
 
 
-def test_python(cases):
+def test_the_python_codec_agrees_with_the_server(cases):
     names = {}
     exec(snippet("public-id-python"), names)
     for (id, prefix, typed), (code, back) in zip(*cases):
@@ -50,13 +50,13 @@ def test_python(cases):
         assert names["decode"](typed, prefix, SECRET) == (back and int(back))
 
 
-def test_javascript(cases):
+def test_the_javascript_codec_agrees_with_the_server(cases):
     given, expected = cases
     script = snippet("public-id-javascript") + NODE_DRIVER
     assert json.loads(run("node", "-e", script, SECRET.hex(), json.dumps(given))) == expected
 
 
-def test_the_pages_test_values(db):
+def test_the_server_gives_the_pages_test_values(db):
     page = (PROJECT / "docs/formats.md").read_text()
     values = re.findall(r"^\| `(\w+)` \| (-?\d+) \| `(\w+)` \|$", page, re.MULTILINE)
     db.value("SELECT short_code_create_key('k', secret => %s)", SECRET)

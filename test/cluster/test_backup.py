@@ -21,7 +21,7 @@ def source(cluster):
 
 @pytest.mark.parametrize("form", ["plain", "custom", "directory"])
 @pytest.mark.parametrize("user", ["postgres", "keeper"])
-def test_dump_and_restore(cluster, source, form, user):
+def test_a_restored_dump_is_whole(cluster, source, form, user):
     workload = Workload(source)
     server = late_server(cluster)
     target = owned_database(server)
@@ -65,7 +65,7 @@ def test_keys_and_grants_follow_roles_by_name_and_outlive_missing_ones(cluster, 
         assert user.value(encode) == source.other(user="postgres").value(encode)
 
 
-def test_point_in_time_recovery(cluster):
+def test_recovery_to_a_point_keeps_ids_above_its_rows(cluster):
     archive = cluster.directory
     server = cluster.start(
         {"archive_mode": "on", "archive_command": f"cp %p {archive}"}, fake_clock=True
@@ -100,7 +100,7 @@ def test_point_in_time_recovery(cluster):
     assert recovered.value("SELECT nextval('counter') % 1024") == 8
 
 
-def test_pg_upgrade(cluster):
+def test_pg_upgrade_keeps_the_data_and_the_mark(cluster):
     old = cluster.start(bindir=older_bindir())
     source = owned_database(old)
     source.execute("CREATE EXTENSION snowflake")

@@ -68,11 +68,11 @@ def test_a_missing_machine_id_matters_if_a_default_needs_one(cluster, default, n
         ("snowflake_id('epoch=9000-01-01 tick=1s time=28 machine=4 counter=4')", "error.*begins"),
     ],
 )
-def test_a_default_that_cannot_work(db, default, problem):
+def test_it_finds_a_default_that_cannot_work(db, default, problem):
     assert_finds(with_default(db, default), problem)
 
 
-def test_a_layout_in_its_last_year_and_in_a_domain(db):
+def test_it_finds_a_layout_in_its_last_year_also_in_a_domain(db):
     layout = f"epoch={db.value('SELECT current_date')} tick=1s time=24 machine=4 counter=4"
     db.execute(f"CREATE DOMAIN key AS bigint DEFAULT snowflake_id('{layout}')")
     assert_finds(db, "warning: layout .* which type public.key uses, runs out")
@@ -90,7 +90,7 @@ def test_the_check_runs_no_function_of_a_default(db):
     "written, problem",
     [("010", "warning: .* leading zero, as 010"), (1024, "error: machine id 1024 does not fit")],
 )
-def test_a_mistyped_machine_id(cluster, written, problem):
+def test_it_finds_a_mistyped_machine_id(cluster, written, problem):
     server = with_default(cluster.start(machine_id=written), "snowflake_id()")
     server.execute("CREATE ROLE monitor LOGIN IN ROLE pg_monitor")
     assert_finds(server.other(user="monitor"), problem)
@@ -106,13 +106,13 @@ def test_a_mistyped_machine_id(cluster, written, problem):
         ("DATABASE template1", None),
     ],
 )
-def test_a_machine_id_in_the_catalogs(cluster, target, named):
+def test_it_finds_a_machine_id_set_for_a_role_or_database(cluster, target, named):
     server = cluster.start()
     server.execute("CREATE ROLE app", f"ALTER {target} SET snowflake.machine_id = 9")
     assert_finds(server, *[f"warning: snowflake.machine_id is set to 9 for {named}$"] * bool(named))
 
 
-def test_a_clock_behind_the_ids(server):
+def test_it_finds_a_clock_behind_the_ids(server):
     start = server.clock.freeze()
     server.execute(NEW_ID)
     server.clock.freeze_at(start - 3)
@@ -123,7 +123,7 @@ def test_a_clock_behind_the_ids(server):
     assert_finds(server)
 
 
-def test_tables_that_are_misplaced_or_granted_and_keys_without_a_role(cluster):
+def test_it_finds_misplaced_or_granted_tables_and_keys_without_a_role(cluster):
     server = cluster.start()
     server.execute(
         "CREATE ROLE app; CREATE ROLE gone; CREATE ROLE monitor LOGIN IN ROLE pg_monitor",

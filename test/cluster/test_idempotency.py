@@ -165,7 +165,7 @@ def test_forgetting_waits_for_a_claim_under_way(db, one, two):
     assert db.rows(f"TABLE {TABLE}") == []
 
 
-def test_fifty_thousand_claims_in_one_transaction(one, two):
+def test_fifty_thousand_claims_in_one_transaction_hold_few_locks(one, two):
     with one.transaction():
         claims = """SELECT count(idempotency_complete('s', n::text, token, '1'))
                     FROM generate_series(1, 50000) AS n, idempotency_claim('s', n::text)"""

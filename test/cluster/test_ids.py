@@ -44,7 +44,7 @@ def test_a_spent_counter_waits_for_the_next_tick(db):
 
 
 @pytest.mark.parametrize("max_lead", [0, -1])
-def test_hundreds_of_layouts_in_turn(cluster, max_lead):
+def test_ids_rise_in_each_of_300_layouts_used_in_turn(cluster, max_lead):
     server = cluster.start({"snowflake.max_lead": max_lead})
     rows = server.rows(
         """SELECT n % 300, snowflake_id(format('epoch=%s tick=%sms time=41 machine=4 counter=2',

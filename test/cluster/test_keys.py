@@ -74,7 +74,7 @@ def test_another_session_loses_a_dropped_key(db):
             session.value(ENCODE)
 
 
-def test_more_keys_and_prefixes_than_a_backend_keeps_ready(db):
+def test_codes_stay_right_with_more_keys_than_a_backend_caches(db):
     db.execute("SELECT short_code_create_key('k' || n) FROM generate_series(0, 2999) AS n")
     query = """
         SELECT count(DISTINCT right(code, 22)), bool_and(public_id_decode(code, prefix, key) = 1)

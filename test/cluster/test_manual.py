@@ -25,12 +25,12 @@ def test_the_first_example_works_when_pasted_whole(cluster):
     assert server.psql(snippet("first-example")).endswith("|7|0\n")
 
 
-def test_setting_the_machine_id(cluster):
+def test_the_steps_that_set_the_machine_id_work(cluster):
     server = cluster.start(machine_id=None)
     assert server.psql(snippet("set-machine-id") + "SELECT snowflake_machine_id();").endswith("7\n")
 
 
-def test_granting_idempotency_keys(db):
+def test_the_grant_opens_idempotency_keys(db):
     db.execute("CREATE ROLE app LOGIN")
     db.psql(snippet("grant-idempotency"))
     assert db.other(user="app").value("SELECT status FROM idempotency_claim('', 'k')") == "new"
@@ -39,7 +39,7 @@ def test_granting_idempotency_keys(db):
 @pytest.mark.parametrize(
     "before, after, remedy", [(0, -HOUR, snippet("allow-lead")), (TEN_YEARS, 0, snippet("reset"))]
 )
-def test_the_runbooks_remedies(server, before, after, remedy):
+def test_the_runbooks_remedies_end_a_refusal(server, before, after, remedy):
     server.clock.shift(before)
     server.execute(NEW_ID)
     server.clock.shift(after)

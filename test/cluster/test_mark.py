@@ -24,7 +24,7 @@ from harness.process import wait_until
 MANY_IDS = "SELECT max(snowflake_id()) FROM generate_series(1, 1000)"
 
 
-def test_a_clean_restart(server):
+def test_ids_stay_above_after_a_clean_restart(server):
     highest = new_ids(server)[-1]
     server.stop()
     server.clock.shift(-HOUR)
@@ -39,7 +39,7 @@ def test_a_restart_on_a_sound_clock_only_waits(server):
     assert rises(before + new_ids(server))
 
 
-def test_kill_with_ids_in_an_open_transaction(server):
+def test_ids_stay_above_those_of_a_killed_transaction(server):
     session = server.connect()
     session.execute("BEGIN")
     session.execute(MANY_IDS)
@@ -59,7 +59,7 @@ def test_every_layout_stays_above_the_mark(server):
 
 
 @pytest.mark.parametrize("preload", ["", "snowflake"])
-def test_a_crashed_backend(cluster, preload):
+def test_ids_stay_above_after_a_backend_crashes(cluster, preload):
     server = cluster.start({"shared_preload_libraries": preload}, fake_clock=True)
     with server.connect() as session:
         highest = session.value(MANY_IDS)
@@ -69,7 +69,7 @@ def test_a_crashed_backend(cluster, preload):
     assert_stays_above(server, highest)
 
 
-def test_promotion_of_a_standby_whose_clock_is_behind(cluster, server):
+def test_ids_stay_above_on_a_promoted_standby_whose_clock_is_behind(cluster, server):
     standby = cluster.standby(server)
     standby.clock.shift(-HOUR)
     session = server.connect()
@@ -130,7 +130,7 @@ def test_a_backend_follows_a_mark_that_an_update_replaced(server, removal):
 
 
 @pytest.mark.parametrize("copy_is_used", [False, True])
-def test_a_template_copy(server, copy_is_used):
+def test_ids_stay_above_in_a_template_copy(server, copy_is_used):
     ids = new_ids(server)
     server.other("template1").execute("CREATE DATABASE copy TEMPLATE postgres")
     copy = server.other("copy")

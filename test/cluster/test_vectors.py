@@ -25,7 +25,7 @@ def session(db):
         yield session
 
 
-def test_snowflake_ids(session):
+def test_snowflake_ids_match_published_values(session):
     for row in vectors("snowflake_ids.tsv"):
         query = """
             SELECT extract(epoch FROM created_at) * 1000, machine_id, counter,
@@ -35,13 +35,13 @@ def test_snowflake_ids(session):
         assert session.row(query, row["layout"], row["id"], row["layout"]) == expected, row
 
 
-def test_uuids(session):
+def test_uuids_match_published_values(session):
     for row in vectors("uuids.tsv"):
         found = session.value("SELECT extract(epoch FROM uuid7_time(%s)) * 1000", row["uuid"])
         assert found == (int(row["v7_unix_ms"]) if row["v7_unix_ms"] else None), row
 
 
-def test_base62(session):
+def test_base62_codes_match_published_values(session):
     for row in vectors("base62.tsv"):
         number, code, alphabet = int(row["number"]), row["code"], row["alphabet"]
         zero = session.value("SELECT base62_encode(0, 0, %s)", alphabet)
@@ -59,7 +59,7 @@ def test_base62(session):
             assert session.value(encode, value(number), alphabet).lstrip(zero) == code.lstrip(zero)
 
 
-def test_short_codes(session):
+def test_short_codes_match_published_values(session):
     for n, row in enumerate(vectors("short_codes.tsv")):
         key, secret = f"key{n}", bytes.fromhex(row["secret"])
         session.value("SELECT short_code_create_key(%s, %s, %s)", key, row["length"], secret)
@@ -69,7 +69,7 @@ def test_short_codes(session):
         )
 
 
-def test_public_ids(session):
+def test_public_ids_match_published_values(session):
     for row in vectors("public_ids.tsv"):
         key = row["secret"]
         session.value("SELECT short_code_ensure_key(%s, secret => %s)", key, bytes.fromhex(key))
@@ -78,7 +78,7 @@ def test_public_ids(session):
             assert session.value(query, row[given], row["prefix"], key) == expected, row
 
 
-def test_typeids(session):
+def test_typeids_match_published_values(session):
     for row in vectors("typeid_valid.tsv"):
         id, prefix, code = uuid.UUID(row["uuid"]), row["prefix"], row["typeid"]
         query = "SELECT typeid_encode(%s, %s), typeid_decode(%s), typeid_decode(%s, %s)"
@@ -87,7 +87,7 @@ def test_typeids(session):
         assert session.value("SELECT typeid_decode(%s)", row["typeid"]) is None, row
 
 
-def test_ulids(session):
+def test_ulids_match_published_values(session):
     for row in vectors("ulid.tsv"):
         query = "SELECT id, ulid_encode(id) FROM ulid_decode(%s) AS id"
         valid = row["valid"] == "t"

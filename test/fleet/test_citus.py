@@ -46,7 +46,7 @@ def repeats_from_workers(node):
 
 
 @pytest.mark.parametrize("table, column", [("orders", "item"), ("events", "tenant")])
-def test_which_node_makes_the_ids(citus, table, column):
+def test_ids_come_from_the_node_that_the_manual_names(citus, table, column):
     def makers(node, script):
         node.psql(script)
         machines = node.column(f"SELECT DISTINCT snowflake_machine(id) FROM {table} ORDER BY 1")
@@ -65,7 +65,7 @@ def test_which_node_makes_the_ids(citus, table, column):
         assert makers(node, f"{insert} SELECT tenant + 1 FROM tenants") == [WORKER_1, WORKER_2]
 
 
-def test_a_rebalance_onto_a_new_worker_under_load(citus):
+def test_no_id_repeats_through_a_rebalance_under_load(citus):
     coordinator, worker = citus.coordinator, citus.workers[0]
     coordinator.psql(snippet("citus-no-repartition"))
     clients = [
@@ -246,7 +246,7 @@ def test_a_distribution_column_is_converted_before_it_becomes_one(citus):
     assert coordinator.value("SELECT snowflake_machine(%s)", id) == WORKER_1
 
 
-def test_a_new_column_in_a_reference_table(citus):
+def test_the_recipe_gives_a_reference_tables_copies_the_same_ids(citus):
     def copies():
         query = "SELECT array_agg(id ORDER BY code) FROM %s"
         return coordinator.column(
@@ -317,7 +317,7 @@ def test_a_distributed_function_claims_on_two_nodes(citus):
 
 
 @pytest.mark.parametrize("first", ["a worker joins", "the coordinator moves alone"])
-def test_an_update_a_move_and_a_later_worker(cluster, first):
+def test_an_update_and_a_move_reach_all_workers_and_a_later_one(cluster, first):
     citus = Citus(cluster, snippet("citus-map"))
     coordinator = citus.coordinator
     old = snippet("citus-tables").replace("snowflake;", "snowflake VERSION '0.1.0';")

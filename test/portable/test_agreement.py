@@ -75,7 +75,7 @@ def times_around(database, rng, start, end):
 
 
 @pytest.mark.parametrize("layout", PRESETS)
-def test_taking_ids_apart(agree, layout):
+def test_ids_decode_alike(agree, layout):
     rng = random.Random(layout)
     edges = [2**bits + step for bits in range(63) for step in (-1, 0)]
     ids = [*edges, BIGGEST, -1, -BIGGEST - 1, None, *(any_size(rng, 63) for _ in range(150))]
@@ -84,7 +84,7 @@ def test_taking_ids_apart(agree, layout):
 
 
 @pytest.mark.parametrize("layout", PRESETS)
-def test_ids_from_times(agree, shared_server, layout):
+def test_times_give_the_same_ids(agree, shared_server, layout):
     rng = random.Random(layout)
     ((start, end, machines, counters),) = shared_server.rows(
         """SELECT epoch::text, runs_out::text, machines, 1 << counter_bits
@@ -105,7 +105,7 @@ def test_ids_from_times(agree, shared_server, layout):
     agree(calls, "22003", "22008")
 
 
-def test_layouts_as_people_type_them(agree):
+def test_layouts_as_people_type_them_are_read_alike(agree):
     names = ["JS", " Twitter ", "js,", ";js", "\tjs\n", "\u00a0js\u200b", "\ufeffDefault", None]
     wrong = [
         "",
@@ -123,7 +123,7 @@ def test_layouts_as_people_type_them(agree):
     agree([call("snowflake_time", 2**40, name) for name in names + wrong], "22P02")
 
 
-def test_what_a_generator_refuses(agree):
+def test_the_generators_refuse_the_same_arguments(agree):
     arguments = [(None,), (None, 1), ("nope",), ("js", 32), ("js", -1), ("mastodon",)]
     calls = [call("snowflake_id", *each) for each in arguments]
     calls += [call("snowflake_code", layout) for layout in [None, "nope", "mastodon"]]
@@ -131,7 +131,7 @@ def test_what_a_generator_refuses(agree):
     agree([*calls, "snowflake_machine_id()"], "22003", "22P02")
 
 
-def test_uuids(agree, shared_server):
+def test_uuids_agree_but_for_their_random_bits(agree, shared_server):
     rng = random.Random(1)
     times = times_around(shared_server, rng, "1970-01-01 00:00+00", "10889-08-02 05:31:50.656+00")
     ids = [None, "0" * 32, "f" * 32, "ffffffffffff7fffbfffffffffffffff"]
@@ -146,7 +146,7 @@ def test_uuids(agree, shared_server):
     agree(calls, "22008")
 
 
-def test_base62(agree, shared_server):
+def test_base62_agrees_in_any_alphabet(agree, shared_server):
     rng = random.Random(1)
     printable = string.printable[:96]
     good = ["default", "ascii", DIGITS[::-1], *("".join(rng.sample(printable, 62)) for _ in "123")]

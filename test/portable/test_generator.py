@@ -29,7 +29,7 @@ def assert_distinct_and_rising(batches):
 
 
 @pytest.mark.parametrize("layout", ["default", "js", "sonyflake"])
-def test_eight_connections(portable, layout):
+def test_eight_connections_get_distinct_rising_ids(portable, layout):
     seen = [0]
 
     def work(session, _):
@@ -116,7 +116,7 @@ def test_no_lock_lasts_to_the_commit_and_a_rollback_gives_no_id_back(portable):
 
 
 @pytest.mark.parametrize("how", ["stop", "kill"])
-def test_a_restart_with_the_clock_set_back(server, how):
+def test_a_restart_with_the_clock_set_back_refuses_or_waits(server, how):
     portable = portable_database(server)
     portable.execute("CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_id())")
     old = portable.column("INSERT INTO t SELECT FROM generate_series(1, 1000) RETURNING id")
@@ -133,7 +133,7 @@ def test_a_restart_with_the_clock_set_back(server, how):
     assert rises(old + new_ids(portable))
 
 
-def test_the_remedy_for_a_clock_that_was_ahead(server):
+def test_the_manuals_reset_mends_a_clock_that_was_ahead(server):
     portable = portable_database(server)
     server.clock.shift(TEN_YEARS)
     portable.execute(NEW_ID, "SELECT snowflake_id('js')")
@@ -145,7 +145,7 @@ def test_the_remedy_for_a_clock_that_was_ahead(server):
     assert rises(new_ids(portable))
 
 
-def test_a_clock_outside_the_layout(server):
+def test_a_clock_outside_the_layout_is_refused(server):
     portable = portable_database(server)
     server.clock.shift(2 * TEN_YEARS)
     with pytest.raises(errors.SequenceGeneratorLimitExceeded, match="ran out of time at 2039-09"):
@@ -155,7 +155,7 @@ def test_a_clock_outside_the_layout(server):
         portable.value(NEW_ID)
 
 
-def test_no_machine_id(shared_server):
+def test_ids_are_refused_until_there_is_a_machine_id(shared_server):
     portable = portable_database(shared_server, machine_id=None)
     for function in ["snowflake_id", "snowflake_code", "snowflake_machine_id"]:
         with pytest.raises(errors.ObjectNotInPrerequisiteState, match="no machine id") as info:

@@ -45,7 +45,7 @@ def blank(shared_server):
     return blank_database(shared_server)
 
 
-def test_the_manuals_first_steps(blank):
+def test_the_manuals_first_steps_work(blank):
     blank.psql(portable_sql())
     assert blank.psql(snippet("portable-example")).endswith("|7|0\n")
 
