@@ -1,6 +1,7 @@
 """The manual's SQL runs, and gives what the manual says."""
 
 import re
+from datetime import datetime
 
 import pytest
 from support import NEW_ID, refusal
@@ -48,6 +49,29 @@ def test_the_runbooks_remedies_end_a_refusal(server, before, after, remedy):
     server.psql(remedy)
     server.reload()
     assert server.value(NEW_ID) > 0
+
+
+def test_the_design_pages_crash_happens_as_told(server):
+    def at(time):
+        server.clock.freeze_at(datetime.fromisoformat(f"2026-01-01 {time}+00:00").timestamp())
+
+    def row(time):
+        at(time + "500")
+        id, mark = server.value(NEW_ID), server.value("SELECT reserved_until FROM snowflake_status")
+        return time, str(id), f"{mark:%H:%M:%S.%f}"[:-3]
+
+    seen = [row(time) for time in ["12:00:00.000", "12:00:00.000", "12:00:00.200", "12:00:00.300"]]
+    server.execute("CREATE TABLE flushes_the_mark ()")
+    server.kill()
+    at("11:59:50.000")
+    server.start()
+    with refusal() as info:
+        server.value(NEW_ID)
+    seen.append(row("12:00:01.301"))
+
+    page = (PROJECT / "docs/design.md").read_text()
+    assert re.findall(r"^\| \d \| (\S+) \| (\d+) \| (\S+) \|", page, re.MULTILINE) == seen
+    assert info.value.diag.message_primary in page
 
 
 def test_the_reference_has_every_public_name(db):
