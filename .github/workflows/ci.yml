@@ -20,6 +20,8 @@ jobs:
     steps:
       - run: apt-get update -qq && apt-get install -y -qq bzip2 ca-certificates git
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade tests build the last release
       - run: git config --global --add safe.directory '*'
       - if: startsWith(matrix.stage, '1') || matrix.stage == 'frameworks'
         uses: mamba-org/setup-micromamba@v2

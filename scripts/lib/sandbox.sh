@@ -72,13 +72,15 @@ build_pausing_library() {
   export SNOWFLAKE_PAUSING=$copy/snowflake.so
 }
 
-# build_release COMMIT: builds an earlier commit, and names its folder in SNOWFLAKE_RELEASE. Without
-# the git history, the tests that need it skip.
+last_release=b4f34d40448b4481d0dc0f3a8ee2742689bc1b2b # 0.1.0
+
+# Builds the last release, and names its folder in SNOWFLAKE_RELEASE. Without the git history, the
+# tests that need it skip.
 build_release() {
-  git cat-file -e "$1" 2>/dev/null || return 0
+  git cat-file -e "$last_release" 2>/dev/null || return 0
   export SNOWFLAKE_RELEASE=$sandbox/release
   mkdir "$SNOWFLAKE_RELEASE"
-  git archive "$1" | tar -C "$SNOWFLAKE_RELEASE" -xf -
+  git archive "$last_release" | tar -C "$SNOWFLAKE_RELEASE" -xf -
   make -s -C "$SNOWFLAKE_RELEASE" -j "$(nproc)"
 }
 
