@@ -34,7 +34,7 @@ override with_llvm = no
 override autodepend = yes
 
 # The portable edition needs no server and no compiler.
-PORTABLE_PARTS = state layouts base62 generator ids uuids privileges
+PORTABLE_PARTS = state layouts base62 generator ids uuids comments privileges
 PORTABLE_SQL = build/snowflake-portable.sql
 
 ifneq ($(MAKECMDGOALS),portable)

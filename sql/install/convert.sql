@@ -104,7 +104,7 @@ DECLARE
 BEGIN
     PERFORM @extschema@._snowflake_check_key(tbl, col) FROM unnest(tables, cols) AS key (tbl, col);
     SELECT string_agg(DISTINCT blocker, '; ') INTO blockers
-    FROM @extschema@._snowflake_foreign_blockers(tables, cols) AS blocker;
+    FROM @extschema@._snowflake_extension_blockers(tables, cols) AS blocker;
     IF blockers IS NOT NULL THEN
         RAISE feature_not_supported USING MESSAGE = format('cannot convert %s: %s', what, blockers),
             HINT = 'Take the table from pg_partman, or undistribute it, before you convert it.';
@@ -161,7 +161,8 @@ BEGIN
                 SELECT CASE WHEN time_bits + machine_bits + counter_bits > 53
                     THEN ' New ids will pass 2^53, which JavaScript rounds, and the layout js '
                         'can''t be chosen once one is stored.' ELSE '' END
-                FROM @extschema@.snowflake_describe(layout));
+                FROM @extschema@.snowflake_describe(layout)),
+        HINT = 'snowflake_convert_leftovers() lists what else may be too narrow for the new ids.';
 END
 $$;
 COMMENT ON FUNCTION _snowflake_advise(snowflake_layout) IS 'internal: a conversion''s notice';

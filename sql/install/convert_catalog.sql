@@ -167,7 +167,8 @@ BEGIN
             OR EXISTS (SELECT FROM @extschema@._snowflake_column_generator(tbl, attnum)));
         IF cardinality(found_here) IS DISTINCT FROM 1 THEN
             RAISE object_not_in_prerequisite_state USING
-                MESSAGE = format('%s has no primary key with one generated column', tbl),
+                MESSAGE = format(
+                    '%s has no primary key with just one column that a sequence fills', tbl),
                 HINT = 'Leave it out, or name its column in a call of snowflake_convert().';
         END IF;
         cols := cols || found_here;

@@ -38,7 +38,7 @@ $$;
 COMMENT ON FUNCTION _snowflake_check_key(regclass, name) IS 'internal: checks a key to convert';
 
 -- What another extension does with a table, and conversion would break.
-CREATE FUNCTION _snowflake_foreign_blockers(tables regclass[], cols name[]) RETURNS SETOF text
+CREATE FUNCTION _snowflake_extension_blockers(tables regclass[], cols name[]) RETURNS SETOF text
     LANGUAGE plpgsql STABLE STRICT PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -65,7 +65,7 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION _snowflake_foreign_blockers(regclass[], name[]) IS
+COMMENT ON FUNCTION _snowflake_extension_blockers(regclass[], name[]) IS
     'internal: what pg_partman and Citus have against a conversion';
 
 -- All that keeps the keys and their references from becoming bigint; NULL if nothing does.

@@ -43,7 +43,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION short_code_create_key(text, integer, bytea, regrole) IS
-    'stores a secret for keyed short codes';
+    'stores a secret for keyed codes and public ids';
 
 CREATE FUNCTION short_code_grant_key(name text, used_by regrole) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp

@@ -3,9 +3,9 @@
 #include "idempotency/idempotency_store.h"
 #include "idempotency/limits.h"
 #include "server/clock.h"
+#include "server/ownership.h"
 
 extern "C" {
-#include <catalog/pg_authid.h>
 #include <tcop/utility.h>
 #include <utils/acl.h>
 #include <utils/timestamp.h>
@@ -197,7 +197,7 @@ SQL_FUNCTION(snowflake_idempotency_renew) {
 
 SQL_FUNCTION(snowflake_idempotency_forget) {
   PreventCommandIfReadOnly("idempotency_forget()");
-  if (!has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER)) {
+  if (!owns_database()) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
             errmsg("must be the database's owner to forget an idempotency key"));
   }

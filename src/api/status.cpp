@@ -8,6 +8,7 @@
 #include "generator/shared_state.h"
 #include "server/clock.h"
 #include "server/configuration.h"
+#include "server/ownership.h"
 
 extern "C" {
 #include <catalog/pg_authid.h>
@@ -86,8 +87,7 @@ SQL_FUNCTION(snowflake_get_activity) {
 }
 
 SQL_FUNCTION(snowflake_get_hidden_facts) {
-  if (!has_privs_of_role(GetUserId(), ROLE_PG_MONITOR) &&
-      !has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER)) {
+  if (!has_privs_of_role(GetUserId(), ROLE_PG_MONITOR) && !owns_database()) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
             errmsg("permission denied for snowflake_check()"),
             errhint("It is for the database's owner and for members of pg_monitor."));

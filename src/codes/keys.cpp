@@ -3,6 +3,7 @@
 #include "codes/name_cache.h"
 #include "server/index_probe.h"
 #include "server/invalidation.h"
+#include "server/ownership.h"
 #include "server/row_writer.h"
 #include "server/text.h"
 
@@ -10,7 +11,6 @@ extern "C" {
 #include <access/htup_details.h>
 #include <access/relation.h>
 #include <access/xact.h>
-#include <catalog/pg_authid.h>
 #include <utils/acl.h>
 #include <utils/inval.h>
 #include <utils/syscache.h>
@@ -27,10 +27,6 @@ struct CachedKey {
 };
 
 constinit NameCache<CachedKey> cache;
-
-bool owns_database() {
-  return has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER);
-}
 
 // The result points into `row`.
 StoredKey key_in(Relation table, HeapTuple row) {

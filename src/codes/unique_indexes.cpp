@@ -69,7 +69,7 @@ uint32 hash_in(Relation index, Datum value, Datum code) {
       FunctionCall1Coll(&type->hash_proc_finfo, index->rd_indcollation[0], value));
 }
 
-bool claim_in(Relation table, Relation index, AttrNumber column, Datum code, CodeLocks& locks) {
+bool hold_in(Relation table, Relation index, AttrNumber column, Datum code, CodeLocks& locks) {
   const auto count = static_cast<size_t>(index->rd_index->indnkeyatts);
   IndexKey key{{code}, {}};
   if (!is_plain(index)) compute_key(table, index, column, code, key);
@@ -108,13 +108,13 @@ void require_unique_index(Relation table, const char* column_name) {
                   quote_identifier(column_name)));
 }
 
-bool claim_if_free(Relation table, const char* column_name, Datum code, CodeLocks& locks) {
+bool hold_if_free(Relation table, const char* column_name, Datum code, CodeLocks& locks) {
   const AttrNumber column = column_number(table, column_name);
   const List* indexes = RelationGetIndexList(table);
   bool is_free = true;
   for (int i = 0; i < list_length(indexes) && is_free; ++i) {
     Relation index = index_open(list_nth_oid(indexes, i), AccessShareLock);
-    is_free = !is_unique_on(index, column) || claim_in(table, index, column, code, locks);
+    is_free = !is_unique_on(index, column) || hold_in(table, index, column, code, locks);
     index_close(index, AccessShareLock);
   }
   return is_free;

@@ -33,6 +33,6 @@ class CodeLocks {
 
 // Whether the code is free in each unique index that depends on this column alone, such as one on
 // lower(column). Takes the locks that keep it so. `table` is not partitioned.
-bool claim_if_free(Relation table, const char* column_name, Datum code, CodeLocks& locks);
+bool hold_if_free(Relation table, const char* column_name, Datum code, CodeLocks& locks);
 
 }  // namespace snowflake

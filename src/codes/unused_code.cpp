@@ -69,24 +69,24 @@ void check_may_read(Relation table, AttrNumber column, const char* column_name) 
       pg_attribute_aclcheck(oid, column, GetUserId(), ACL_SELECT) != ACLCHECK_OK) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
             errmsg("permission denied for column \"%s\" of table \"%s\"", column_name, name),
-            errhint("short_code_unused() needs the SELECT privilege on that column."));
+            errhint("Finding an unused code needs the SELECT privilege on that column."));
   }
   if (check_enable_rls(oid, InvalidOid, true) == RLS_ENABLED) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
             errmsg("row security hides codes of table \"%s\" from this role", name),
-            errhint("Call short_code_unused() from a SECURITY DEFINER function of the table's "
+            errhint("Draw the code in a SECURITY DEFINER function of the table's "
                     "owner, or use keyed codes."));
   }
 }
 
-bool claim(Relation table, const char* column_name, Datum code, CodeLocks& locks) {
+bool hold(Relation table, const char* column_name, Datum code, CodeLocks& locks) {
   if (table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) {
-    return claim_if_free(table, column_name, code, locks);
+    return hold_if_free(table, column_name, code, locks);
   }
   // If no partition takes it, the INSERT will say so.
   Relation partition = open_partition_for(table, code);
   if (partition == nullptr) return true;
-  const bool is_free = claim_if_free(partition, column_name, code, locks);
+  const bool is_free = hold_if_free(partition, column_name, code, locks);
   table_close(partition, AccessShareLock);
   return is_free;
 }
@@ -99,7 +99,7 @@ bool claim(Relation table, const char* column_name, Datum code, CodeLocks& locks
                           : psprintf("pattern \"%s\"", excerpt(pattern)),
                  column_name, RelationGetRelationName(table)),
           errdetail("%d random codes in a row were taken.", kMaxDraws),
-          errhint("Use a greater length."));
+          errhint("%s", is_plain ? "Use a greater length." : "Add a # to the pattern."));
 }
 
 }  // namespace
@@ -128,7 +128,7 @@ Datum draw_unused_code(Oid table_oid, const char* column_name, const CodeForm& f
     MemoryContextReset(scratch);
     const Datum code = form.draw();
     CodeLocks locks;
-    if (claim(table, column_name, code, locks)) {
+    if (hold(table, column_name, code, locks)) {
       recent.keep(locks);
       MemoryContextSwitchTo(caller);
       const Datum result = text_of(view_of(code));

@@ -12,7 +12,7 @@ namespace snowflake {
 
 struct Renewal {
   UnixMs until{};
-  uint64_t wal_position = 0;
+  uint64_t wal_location = 0;
 
   constexpr bool operator==(const Renewal&) const = default;
 };
@@ -22,10 +22,10 @@ struct Renewal {
 struct Chain {
   std::array<Renewal, 4> links{};
 
-  // The highest value that is durable once the WAL is, up to this position.
-  [[nodiscard]] constexpr UnixMs durable_until(uint64_t wal_position) const {
+  // The highest value that is durable once the WAL is, up to this location.
+  [[nodiscard]] constexpr UnixMs durable_until(uint64_t wal_location) const {
     for (const Renewal& link : links) {
-      if (link.wal_position <= wal_position) return link.until;
+      if (link.wal_location <= wal_location) return link.until;
     }
     return {};
   }
@@ -38,7 +38,7 @@ struct Chain {
 };
 
 // This is only a cache, and is believed only for a value that the caller has just read from the
-// mark itself. Whatever else changes or replaces a mark gives it another WAL position, and so voids
+// mark itself. Whatever else changes or replaces a mark gives it another WAL location, and so voids
 // the chain: setval(), a restore, a reset, a rollback, DROP EXTENSION, or an older library.
 class Renewals {
  public:
@@ -71,7 +71,7 @@ class Renewals {
 
   // The database's entry, or else the one that was written longest ago.
   [[nodiscard]] constexpr size_t find(uint32_t database) const {
-    const auto written = [&](size_t i) { return entries_[i].chain.links[0].wal_position; };
+    const auto written = [&](size_t i) { return entries_[i].chain.links[0].wal_location; };
     size_t oldest = 0;
     for (size_t i = 0; i < kDatabases; ++i) {
       if (entries_[i].database == database) return i;

@@ -36,10 +36,10 @@ bool is_reload_dropping_standbys() {
 XLogRecPtr confirmed_by_standbys() {
   const bool written_is_enough = synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_WRITE;
   LWLockAcquire(SyncRepLock, LW_SHARED);
-  const XLogRecPtr position =
+  const XLogRecPtr location =
       WalSndCtl->lsn[written_is_enough ? SYNC_REP_WAIT_WRITE : SYNC_REP_WAIT_FLUSH];
   LWLockRelease(SyncRepLock);
-  return position;
+  return location;
 }
 
 // A standby that has just become synchronous confirms nothing until it is sent something.
@@ -57,18 +57,18 @@ bool needs_standby() {
          !is_reload_dropping_standbys();
 }
 
-XLogRecPtr durable_wal_position() {
+XLogRecPtr durable_wal_location() {
   const XLogRecPtr flushed = GetFlushRecPtr(nullptr);
   return needs_standby() ? std::min(flushed, confirmed_by_standbys()) : flushed;
 }
 
 // The server's own wait is for commits: it takes a cancel for success.
-void make_durable(XLogRecPtr position) {
-  XLogFlush(position);
+void make_durable(XLogRecPtr location) {
+  XLogFlush(location);
   constexpr Micros kShortestNap{100};
   constexpr Micros kLongestNap = Millis{20};
   constexpr Micros kPatience = Millis{100};
-  for (Micros slept{0}; needs_standby() && confirmed_by_standbys() < position;) {
+  for (Micros slept{0}; needs_standby() && confirmed_by_standbys() < location;) {
     const bool was_patient = slept < kPatience;
     slept += sleep_for(std::clamp(slept / 4, kShortestNap, kLongestNap), WAIT_EVENT_SYNC_REP);
     if (was_patient && slept >= kPatience) prompt_standbys();

@@ -12,9 +12,9 @@ namespace snowflake {
 
 bool needs_standby();
 
-XLogRecPtr durable_wal_position();
+XLogRecPtr durable_wal_location();
 
 // Flushes, and waits for a standby as long as a commit would. Cancellation and timeouts are errors.
-void make_durable(XLogRecPtr position);
+void make_durable(XLogRecPtr location);
 
 }  // namespace snowflake

@@ -75,10 +75,10 @@ void Reservation::await_durable(UnixMs tick_end) {
   LWLockRelease(&state.lock);
 
   counts_standby_ = needs_standby();
-  UnixMs durable = chain.durable_until(durable_wal_position());
+  UnixMs durable = chain.durable_until(durable_wal_location());
   if (durable < tick_end) {
     const Renewal needed = chain.first_to_cover(tick_end);
-    make_durable(needed.wal_position);
+    make_durable(needed.wal_location);
     durable = needed.until;
   }
   ample_until_ = std::min(durable, reach() - Mark::kRenewBelow);

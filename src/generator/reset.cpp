@@ -35,7 +35,7 @@ void forget_future_ids() {
   state.written = lowered;
   LWLockRelease(&state.lock);
 
-  // An ordinary reservation from just before a restart stays a barrier: it may cover a long tick
+  // An ordinary mark from just before a restart stays a barrier: it may cover a long tick
   // that is still running.
   if (ours || mark.until > ceiling) {
     check_mark_range(lowered.until);

@@ -70,7 +70,7 @@ SequencePage::Content SequencePage::content_of(Buffer buffer) const {
             errmsg("sequence \"%s\" of extension \"snowflake\" is damaged", name_),
             errhint("Restore the database from a backup."));
   }
-  // A shared lock is enough for the position, since no one sets hint bits on a sequence under one.
+  // A shared lock is enough for the location, since no one sets hint bits on a sequence under one.
   return {row_in(buffer).last_value, PageGetLSN(BufferGetPage(buffer)), file_number_};
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "idempotency/limits.h"
+#include "server/ownership.h"
 #include "server/row_writer.h"
 #include "server/text.h"
 
@@ -11,7 +12,6 @@ extern "C" {
 #include <access/relation.h>
 #include <access/xact.h>
 #include <catalog/pg_am.h>
-#include <catalog/pg_authid.h>
 #include <utils/acl.h>
 #include <utils/fmgroids.h>
 #include <utils/memutils.h>
@@ -35,7 +35,7 @@ bool is_granted() {
 }
 
 Relation open_if_allowed(LOCKMODE mode) {
-  if (!has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER) && !is_granted()) {
+  if (!owns_database() && !is_granted()) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
             errmsg("permission denied for idempotency keys"),
             errhint("As the database's owner, run: SELECT idempotency_grant(%s);",

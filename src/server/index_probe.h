@@ -25,7 +25,7 @@ struct Probe {
 // `key` has a value for each key column of the index.
 Probe probe_index(Relation table, Relation index, std::span<const Datum> key);
 
-// The same for the extension's own tables, whose primary key is their only unique index.
+// The same in a table's primary key.
 Probe probe_primary_key(Relation table, std::span<const Datum> key);
 
 }  // namespace snowflake

@@ -45,7 +45,7 @@ $$, $$
             _short_code_random_in_copy, _short_code_fill_in_copy}'),
         ('sr', true, '{snowflake_machine_id, _snowflake_table, _snowflake_index_statements,
             _snowflake_view_statements, _snowflake_attachment_statements, _snowflake_blockers,
-            _snowflake_foreign_blockers, _snowflake_widening_steps, _snowflake_leftover_columns,
+            _snowflake_extension_blockers, _snowflake_widening_steps, _snowflake_leftover_columns,
             _snowflake_leftover_functions, _snowflake_partition_ranges}'),
         ('sr', false, '{_snowflake_remaking_blockers}'),
         ('ss', false, '{_snowflake_grant_statements}'),

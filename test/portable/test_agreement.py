@@ -188,7 +188,8 @@ def test_base62_agrees_in_any_alphabet(agree, shared_server):
 
 def test_the_functions_are_declared_alike(portable, shared_server):
     query = """SELECT proname, regexp_replace(pg_get_function_arguments(oid), '::\\w+', '', 'g'),
-                   pg_get_function_result(oid), provolatile, proisstrict, proparallel
+                   pg_get_function_result(oid), provolatile, proisstrict, proparallel,
+                   obj_description(oid, 'pg_proc') IS NULL
                FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND proname = ANY (%s)
                ORDER BY 1"""
     assert portable.rows(query, FUNCTIONS) == shared_server.rows(query, FUNCTIONS)

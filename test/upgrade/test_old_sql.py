@@ -21,6 +21,7 @@ AFTER_THE_UPDATE = {
         "^ERROR: cannot widen column id of table app.users": "views and policies no longer block",
         "ALTER SEQUENCE|^\\(\\d rows\\)$": "a serial column's sequence is widened too",
         "^NOTICE: recycle your|^DETAIL: Statements and functions": "a notice ends a conversion",
+        "^HINT: snowflake_convert_leftovers": "that notice's hint",
     },
     "members": {"^_snowflake_": "internal functions are free to change"},
 }
