@@ -55,7 +55,7 @@ copy_postgres() {
 # Builds the extension in a new directory, which it sets as builddir, and installs it under $1.
 # The checkout stays clean, so builds for different servers never mix.
 build_extension() {
-  say "Building for $("$PG_CONFIG" --version)"
+  say "Building for $("$PG_CONFIG" --version), which can take a minute"
   builddir=$(mktemp -d "$sandbox/build.XXXXXX")
   tar --exclude='*.o' --exclude='sql/snowflake--*' -cf - \
     Makefile snowflake.control src sql expected | tar -C "$builddir" -xf -

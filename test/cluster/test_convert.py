@@ -106,9 +106,17 @@ def test_a_full_lock_table_says_what_to_raise(cluster):
     server = cluster.start({"max_locks_per_transaction": 10, "max_connections": 5})
     server.execute(*(f"CREATE TABLE t{n} (id serial PRIMARY KEY, a text)" for n in range(400)))
     with pytest.raises(errors.OutOfMemory) as info:
-        server.execute(snippet("convert-all"))
+        server.execute(
+            "SELECT snowflake_convert_many(array_agg(tbl)) FROM snowflake_convert_candidates()"
+        )
     assert "max_locks_per_transaction" in info.value.diag.message_hint
     assert server.value("SELECT count(*) FROM snowflake_convert_candidates()") == 400
+
+
+def test_the_recipe_for_all_candidates_lists_their_leftovers(db):
+    db.execute("CREATE TABLE users (id serial PRIMARY KEY); CREATE TABLE log (user_id integer)")
+    assert "column user_id of table public.log" in db.psql(snippet("convert-all"))
+    assert db.value("INSERT INTO users DEFAULT VALUES RETURNING id") > 2**53
 
 
 def test_a_table_that_pg_partman_partitions_by_id_is_refused(db):
@@ -145,6 +153,10 @@ CREATE FUNCTION enrol(who text) RETURNS integer LANGUAGE plpgsql AS $$ DECLARE n
     RETURN new_user_id; END $$;
 CREATE FUNCTION unnamed(integer) RETURNS text LANGUAGE sql
     AS 'SELECT name FROM users WHERE id = $1';
+CREATE FUNCTION is_named(p_user_id integer) RETURNS boolean LANGUAGE sql
+    AS 'SELECT name IS NOT NULL FROM users WHERE id = p_user_id';
+CREATE FUNCTION after(p_user_id integer, OUT later integer) RETURNS SETOF integer LANGUAGE sql
+    AS 'SELECT id FROM users WHERE id > p_user_id AND is_named(id)';
 CREATE FUNCTION head_count() RETURNS integer LANGUAGE sql AS 'SELECT count(*) FROM users';
 """
 
@@ -160,7 +172,9 @@ def test_leftovers_are_listed_and_their_statements_cure_them(db, when):
         "column reportable_id of table public.flags",
         "column row_id of table public.audit",
         "column user_ids of table public.flags",
+        "function public.after(integer)",
         "function public.enrol(text)",
+        "function public.is_named(integer)",
         "function public.name_of(integer,integer)",
         "function public.unnamed(integer)",
     ]
@@ -170,5 +184,6 @@ def test_leftovers_are_listed_and_their_statements_cure_them(db, when):
     id = db.value("SELECT enrol('Ada')")
     db.execute(f"INSERT INTO stores (manager_user_id) VALUES ({id})")
     assert db.value("TABLE managers") == db.value("SELECT name_of(row_id) FROM audit") == "Ada"
+    assert db.column("SELECT after(%s::bigint)", id - 1) == [id]
     kept = "SELECT proacl::text, obj_description(oid) FROM pg_proc WHERE proname = 'name_of'"
     assert db.rows(kept) == [("{postgres=X/postgres,pg_monitor=X/postgres}", "a name")]

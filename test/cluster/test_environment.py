@@ -190,7 +190,7 @@ def test_150_backends_get_slots_where_2000_are_allowed(cluster, preload):
 
 
 @pytest.mark.parametrize("preload", ["", "snowflake"])
-def test_the_first_id_after_the_lock_table_overflowed(cluster, preload):
+def test_after_the_lock_table_overflows_ids_work_or_hint_at_preloading(cluster, preload):
     server = cluster.start({"max_connections": 500, "shared_preload_libraries": preload})
     with pytest.raises(errors.OutOfMemory):
         server.execute("SELECT pg_advisory_xact_lock(generate_series(1, 10000000))")

@@ -128,7 +128,7 @@ def test_a_late_completion_waits_for_a_takeover_to_end(db, one, two, ending):
     assert one.value(STATUS) == {"COMMIT": "in_progress", "ROLLBACK": "done"}[ending]
 
 
-def test_only_the_same_request_waits_for_an_uncommitted_takeover(one, two):
+def test_an_uncommitted_takeover_is_in_progress_only_for_the_same_request(one, two):
     claim(two, lease="0")
     with one.transaction():
         assert claim(one)[0] == "new"

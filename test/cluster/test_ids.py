@@ -79,7 +79,7 @@ def test_a_reload_that_arrives_during_the_statement_is_seen(cluster):
     assert server.rows("SELECT pg_reload_conf(), snowflake_machine(snowflake_id())") == [(True, 9)]
 
 
-def test_that_reload_changes_only_our_settings_in_mid_statement(cluster):
+def test_a_reload_in_mid_statement_changes_only_our_settings(cluster):
     server = cluster.start(machine_id=None)
     server.configure({"snowflake.machine_id": 9, "work_mem": "9MB"})
     query = "SELECT pg_reload_conf(), snowflake_id() > 0, current_setting('work_mem')"

@@ -137,7 +137,7 @@ def test_a_clone_writes_beside_its_original_with_no_change(cluster):
     original.preloads.append(host_named("db1"))
     original.start()
     original.execute("CREATE EXTENSION snowflake")
-    assert original.psql(snippet("set-machine-map") + f"{MACHINE};") == "t\n1\n"
+    assert original.psql(snippet("set-machine-map") + f"{MACHINE};") == "t\n7\n"
 
     clone = cluster.base_backup(original)
     clone.preloads.append(host_named("db2"))

@@ -43,7 +43,7 @@ def test_ids_stay_above_those_of_a_killed_transaction(server):
     session = server.connect()
     session.execute("BEGIN")
     session.execute(MANY_IDS)
-    server.clock.shift(60)  # past the transaction's first reservation
+    server.clock.shift(60)  # past the transaction's first mark
     highest = session.value(MANY_IDS)
     crash_and_turn_back(server, session)
     assert_stays_above(server, highest)
@@ -98,7 +98,7 @@ def test_ids_stay_above_on_a_promoted_standby_whose_clock_is_behind(cluster, ser
     ],
 )
 def test_a_replaced_mark_is_raised_anew(server, script):
-    server.clock.freeze()  # keeps all of it within the first reservation
+    server.clock.freeze()  # keeps all of it within the first mark
     ids = []
     with server.connect() as session:
         for statement in script.replace("EXTENSION", "EXTENSION snowflake").split("; "):

@@ -131,26 +131,21 @@ def test_rows_in_the_default_partition_are_an_error_that_the_manual_mends(server
 
 
 @pytest.mark.parametrize(
-    "change, arguments, error",
-    [
-        ("ALTER id DROP DEFAULT", "", errors.ObjectNotInPrerequisiteState),
-        (
-            "ALTER id SET DEFAULT snowflake_id(current_user::text)",
-            "",
-            errors.ObjectNotInPrerequisiteState,
-        ),
-        ("ALTER id SET DEFAULT snowflake_id() / 2", "", errors.ObjectNotInPrerequisiteState),
-        ("ADD n int", ", '1 month 1 day'", errors.InvalidParameterValue),
-        ("ADD n int", ", '0'", errors.InvalidParameterValue),
-        ("ADD n int", ", ahead => 1001", errors.InvalidParameterValue),
-        ("ADD n int", ", keep => '-1 day'", errors.InvalidParameterValue),
-    ],
+    "default", ["NULL", "snowflake_id(current_user::text)", "snowflake_id() / 2"]
 )
-def test_what_it_cannot_tell_is_refused(db, change, arguments, error):
+def test_a_default_that_tells_no_layout_is_refused(db, default):
+    db.execute(f"CREATE TABLE events (id bigint DEFAULT {default}) PARTITION BY RANGE (id)")
+    with pytest.raises(errors.ObjectNotInPrerequisiteState):
+        maintain(db)
+
+
+@pytest.mark.parametrize(
+    "arguments", ["'1 month 1 day'", "'0'", "ahead => 1001", "keep => '-1 day'"]
+)
+def test_bad_arguments_are_refused(db, arguments):
     db.execute(f"CREATE TABLE events (id {KEYS['default'][0]}) PARTITION BY RANGE (id)")
-    db.execute(f"ALTER TABLE events {change}")
-    with pytest.raises(error):
-        maintain(db, arguments)
+    with pytest.raises(errors.InvalidParameterValue):
+        maintain(db, f", {arguments}")
 
 
 def test_the_scheduled_commands_work(db):

@@ -5,7 +5,7 @@ import time
 import pytest
 from actors import wal_writer_stopped
 from psycopg import errors
-from support import MARK, NEW_ID, assert_stays_above, crash_and_turn_back, new_ids, rises
+from support import MARK, NEW_ID, at_once, assert_stays_above, crash_and_turn_back, new_ids, rises
 
 from harness.process import wait_until
 
@@ -94,7 +94,9 @@ def test_a_role_that_runs_through_layouts_delays_only_itself(server, guest):
     server.execute(NEW_ID)
     server.clock.freeze_at(start + 0.01)
     issued = 0
-    with guest.connect() as session:
+    server.other("template1").execute("CREATE DATABASE elsewhere")
+    server.other("elsewhere").execute("CREATE EXTENSION snowflake")
+    with guest.other("elsewhere").connect() as session:
         for n in range(100):
             try:
                 session.value("SELECT snowflake_id(%s)", SLOW_LAYOUT.format(f"{1900 + n}-01-01"))
@@ -117,3 +119,16 @@ def test_a_refusal_for_capacity_does_not_blame_the_clock(cluster, layout, messag
     server = cluster.start({"snowflake.max_wait": 0})
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match=message):
         server.execute(f"SELECT snowflake_id({layout}) FROM generate_series(1, 100) AS n")
+
+
+def test_twelve_loaders_that_use_up_a_slow_counter_are_told_its_capacity(cluster):
+    server = cluster.start({"snowflake.max_wait": "1200ms"})
+
+    def load(session, _):
+        try:
+            session.execute("SELECT snowflake_id(%s)", [SLOW_LAYOUT.format("2020-01-01")])
+            session.execute("SELECT snowflake_id(%s)", [SLOW_LAYOUT.format("2020-01-01")])
+        except errors.ObjectNotInPrerequisiteState as error:
+            return "capacity of 4 ids" in str(error)
+
+    assert set(at_once([server] * 12, load)) - {None} == {True}
