@@ -83,9 +83,7 @@ BEGIN
         EXCEPTION WHEN SQLSTATE 'SF000' THEN NULL;
         END;
 
-        IF drawn >> 20 = now AND drawn & 1048575 <= preset.max_counter THEN
-            RETURN drawn;
-        END IF;
+        EXIT WHEN drawn >> 20 = now AND drawn & 1048575 <= preset.max_counter;
 
         wait_ms := greatest(((drawn >> 20) - now) * preset.tick_ms, 1);
         IF waited_ms + wait_ms > max_wait_ms THEN
@@ -103,6 +101,7 @@ BEGIN
         PERFORM pg_sleep(wait_ms / 1000.0);
         waited_ms := waited_ms + wait_ms;
     END LOOP;
+    RETURN drawn;
 END
 $$;
 
