@@ -109,7 +109,7 @@ class Server(Database):
             file.writelines(f"{name} = '{value}'\n" for name, value in (own | {**settings}).items())
 
     def set(self, name: str, value: object) -> None:
-        """Changes a setting on the running server; new sessions have it on return."""
+        """Changes a setting on the running server; every session's next statement has it."""
         with self.connect() as session:
             session.execute("LOAD 'snowflake'")
             statement = sql.SQL("ALTER SYSTEM SET {} = {}")
@@ -117,10 +117,10 @@ class Server(Database):
         self.reload()
 
     def reload(self) -> None:
-        with self.connect() as session:
-            loaded = session.value("SELECT pg_conf_load_time()")
-            session.execute("SELECT pg_reload_conf()")
-            wait_until(lambda: session.value("SELECT pg_conf_load_time()") != loaded)
+        """Waits in new sessions: the postmaster starts one only once it has told all the others."""
+        loaded = self.value("SELECT pg_conf_load_time()")
+        self.execute("SELECT pg_reload_conf()")
+        wait_until(lambda: self.value("SELECT pg_conf_load_time()") != loaded)
 
     def start(self) -> None:
         with open(self.log, "ab") as log:
