@@ -90,3 +90,20 @@ def test_a_view_that_is_made_while_it_waits_is_made_again_too(db, actor):
         admin.start(CONVERT)
     admin.finish()
     assert db.value("SELECT pg_typeof(user_id)::text FROM latecomer LIMIT 1") == "bigint"
+
+
+def test_a_table_that_is_made_while_it_waits_is_locked_without_a_deadlock(db, actor):
+    db.execute(SCHEMA)
+    admin = actor(db)
+    with db.connect() as reader, db.connect() as client:
+        with reader.transaction():
+            reader.execute("SELECT FROM front_page")
+            with client.transaction():
+                client.execute("CREATE TABLE likes (user_id integer REFERENCES users)")
+                admin.start(CONVERT)
+            client.execute("BEGIN; SELECT FROM likes")
+        awaited = "SELECT count(*) FROM pg_locks WHERE relation = 'likes'::regclass AND NOT granted"
+        wait_until(lambda: db.value(awaited) == 1)
+        client.execute("INSERT INTO likes VALUES (1); COMMIT")
+    admin.finish()
+    assert db.value("SELECT pg_typeof(user_id)::text FROM likes") == "bigint"
