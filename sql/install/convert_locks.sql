@@ -1,9 +1,10 @@
 -- Conversion: taking all its locks without a deadlock
 
 -- LOCK TABLE takes no sequence or materialized view, and with a view it takes all that that reads.
-CREATE FUNCTION _snowflake_lock(rel regclass, writers_only boolean) RETURNS void
+-- This locks out 'everyone', or first 'writers' and then 'readers too'.
+CREATE FUNCTION _snowflake_lock(rel regclass, whom text) RETURNS void
     AS 'MODULE_PATHNAME', 'snowflake_lock' LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE;
-COMMENT ON FUNCTION _snowflake_lock(regclass, boolean) IS
+COMMENT ON FUNCTION _snowflake_lock(regclass, text) IS
     'internal: locks one relation, if the caller may change it';
 
 CREATE FUNCTION _snowflake_require_read_committed(caller text) RETURNS void
@@ -70,7 +71,7 @@ DECLARE
     rel regclass;
     window_end timestamptz;
     patience interval;
-    writers_only boolean;
+    whom text;
 BEGIN
     PERFORM @extschema@._snowflake_require_read_committed('snowflake_convert()'::text);
     PERFORM @extschema@._snowflake_check_key(tbl, col) FROM unnest(tables, cols) AS key (tbl, col);
@@ -82,14 +83,14 @@ BEGIN
             patience := give_up_at - clock_timestamp();
             -- Every other try stops the writers first. Their foreign key checks still pass, so they
             -- come to rest holding nothing. That fails for those who read before they write.
-            FOREACH writers_only IN ARRAY
-                CASE try % 2 WHEN 1 THEN '{t, f}' ELSE '{f}' END::boolean[]
+            FOREACH whom IN ARRAY
+                CASE try % 2 WHEN 1 THEN '{writers, readers too}' ELSE '{everyone}' END::text[]
             LOOP
                 FOREACH rel IN ARRAY needed LOOP
                     PERFORM set_config('lock_timeout', CASE WHEN patience IS NULL THEN '0'
                         ELSE greatest(ceil(extract(epoch FROM patience) * 1000), 1)::text END,
                         true);
-                    PERFORM @extschema@._snowflake_lock(rel, writers_only);
+                    PERFORM @extschema@._snowflake_lock(rel, whom);
                     patience := least(interval '1 ms' * (10 + random() * try),
                         window_end - clock_timestamp(), give_up_at - clock_timestamp());
                 END LOOP;
@@ -101,7 +102,7 @@ BEGIN
                 EXCEPT SELECT unnest(needed) LIMIT 1);
             EXIT WHEN rel IS NULL;
             RAISE lock_not_available;
-        EXCEPTION WHEN lock_not_available THEN
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
             IF clock_timestamp() >= give_up_at THEN
                 RAISE lock_not_available USING
                     MESSAGE = format('could not lock %s within the lock timeout', rel),

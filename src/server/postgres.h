@@ -27,6 +27,7 @@ extern "C" {
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <nodes/nodeFuncs.h>
+#include <storage/lmgr.h>
 #include <storage/lwlock.h>
 #include <storage/smgr.h>
 #include <utils/acl.h>
@@ -109,6 +110,24 @@ inline bool walk_expression(Node* node, bool (*walker)(Node*, void*), void* cont
   return expression_tree_walker(
       node, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker)), context);
 #endif
+}
+
+// Takes the exclusive lock if no one else holds any, ahead of those who wait for a lock of ours.
+// Before 17, only a request that is willing to wait goes ahead of them. It does wait if a reader
+// comes in the few microseconds after we looked.
+inline bool try_lock_ahead_of_waiters(Oid relation) {
+  if (ConditionalLockRelationOid(relation, AccessExclusiveLock)) return true;
+#if PG_VERSION_NUM < 170000
+  LOCKTAG tag;
+  SET_LOCKTAG_RELATION(tag, MyDatabaseId, relation);
+  int holders = 0;
+  pfree(GetLockConflicts(&tag, AccessExclusiveLock, &holders));
+  if (holders == 0) {
+    LockRelationOid(relation, AccessExclusiveLock);
+    return true;
+  }
+#endif
+  return false;
 }
 
 inline IndexScanDesc begin_index_scan(Relation table, Relation index, Snapshot snapshot, int keys) {

@@ -23,6 +23,7 @@ CLIENTS = [
     "INSERT INTO users DEFAULT VALUES",
     "WITH new AS (INSERT INTO users DEFAULT VALUES RETURNING id) INSERT INTO profiles TABLE new",
     "BEGIN; SELECT FROM users WHERE id = 2; INSERT INTO photos (owner) VALUES (2); COMMIT",
+    "BEGIN; SELECT FROM users WHERE id = 3; INSERT INTO users DEFAULT VALUES; COMMIT",
     "SELECT count(*) FROM front_page",
     "SELECT count(*) FROM counts, profiles WHERE user_id = owner",
 ]
@@ -68,6 +69,35 @@ def test_it_waits_without_holding_what_a_client_needs_next(db, actor, first, the
         client.execute(f"INSERT INTO {then} DEFAULT VALUES; SELECT FROM front_page; COMMIT")
     admin.finish()
     assert db.rows("SELECT tbl FROM snowflake_convert_candidates()") == []
+
+
+def test_a_client_that_has_read_a_table_can_go_on_to_write_it(db, actor):
+    db.execute("CREATE TABLE users (id serial PRIMARY KEY)")
+    admin, client = actor(db), actor(db)
+    client.session.execute("BEGIN; SELECT FROM users")
+    with db.connect() as writer, writer.transaction():
+        writer.execute("INSERT INTO users DEFAULT VALUES")
+        admin.start("SELECT snowflake_convert('users', 'id')")
+        client.start("INSERT INTO users DEFAULT VALUES RETURNING id")
+    assert client.finish() == 2
+    client.session.execute("COMMIT")
+    admin.finish()
+    assert db.rows("SELECT tbl FROM snowflake_convert_candidates()") == []
+
+
+def test_with_writers_locked_out_it_does_not_queue_behind_a_reader(db):
+    """A conversion is in this state for milliseconds, so the test takes its two steps by hand."""
+    db.execute("CREATE TABLE users (id serial PRIMARY KEY)")
+    with ThreadPoolExecutor(1) as pool, db.connect() as admin, db.connect() as client:
+        client.execute("BEGIN; SET LOCAL lock_timeout = 1; SELECT FROM users")
+        admin.execute("BEGIN; SELECT _snowflake_lock('users', 'writers')")
+        locking = pool.submit(admin.execute, "SELECT _snowflake_lock('users', 'readers too')")
+        waits = "SELECT wait_event_type ~ 'Lock|Extension' FROM pg_stat_activity WHERE pid = %s"
+        wait_until(lambda: db.value(waits, admin.info.backend_pid))
+        # It waits its turn, and is not taken for deadlocked.
+        with pytest.raises(errors.LockNotAvailable):
+            client.execute("INSERT INTO users DEFAULT VALUES")
+        locking.result(60)
 
 
 def test_it_honours_lock_timeout_and_leaves_it_set(db):
