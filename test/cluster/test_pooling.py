@@ -27,8 +27,8 @@ unix_socket_dir = {folder}
     program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
     with subprocess.Popen([program, "-q", folder / "pool.ini"], **as_server_user()) as process:
         try:
-            wait_until((folder / f".s.PGSQL.{PORT}").exists)
             pool = Database(server.bindir, folder)
+            wait_until(pool.accepts_connections)
             # Two transactions at once make it open two server connections.
             with pool.connect() as one, pool.connect() as two, one.transaction(), two.transaction():
                 one.execute(NEW_ID)

@@ -57,6 +57,11 @@ class Database:
         assert isinstance(session, Session)
         return session
 
+    def accepts_connections(self) -> bool:
+        with suppress(psycopg.OperationalError), self.connect():
+            return True
+        return False
+
     def execute(self, *statements: str) -> None:
         with self.connect() as session:
             for statement in statements:
@@ -137,9 +142,7 @@ class Server(Database):
     def accepts_connections(self) -> bool:
         if self.process is None or self.process.poll() is not None:
             raise RuntimeError(f"the server is not running:\n{self.log.read_text()[-3000:]}")
-        with suppress(psycopg.OperationalError), self.connect():
-            return True
-        return False
+        return super().accepts_connections()
 
     def stop(self, how: signal.Signals = signal.SIGINT) -> None:
         if self.process is not None:
