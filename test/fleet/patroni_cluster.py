@@ -1,4 +1,4 @@
-"""Patroni and an etcd of its own, on free loopback ports."""
+"""Patroni with one or two members and an etcd of its own, on free loopback ports."""
 
 import json
 import os
@@ -127,9 +127,9 @@ class Member(Server):
         with suppress(psycopg.OperationalError):
             return not self.value("SELECT pg_is_in_recovery()")
 
-    def is_streaming(self):
-        with suppress(psycopg.OperationalError):
-            return self.column("SELECT status FROM pg_stat_wal_receiver") == ["streaming"]
+    def streams_wal(self):
+        """A standby can't tell: it says "streaming" even while it is refused for want of a slot."""
+        return self.column("SELECT state FROM pg_stat_replication") == ["streaming"]
 
 
 class Patroni:
@@ -138,6 +138,7 @@ class Patroni:
         self.directory = cluster.directory
         self.password = secrets.token_hex()
         self.members = []
+        self.primary = None
         self.etcd = Etcd(self.directory)
 
     def close(self):
@@ -152,13 +153,18 @@ class Patroni:
         member.config.write_text(json.dumps(self._configuration(member, own, shared)))
         self.members.append(member)
         member.start()
-        wait_until(member.is_primary if len(self.members) == 1 else member.is_streaming)
+        if self.primary is None:
+            self.primary = member
+            wait_until(member.is_primary)
+        else:
+            wait_until(self.primary.streams_wal)
         return member
 
     def fail_over(self, old, new):
         old.kill()
         self.etcd.delete(f"/service/{SCOPE}/leader")  # as the end of its lease would, later
         wait_until(new.is_primary)
+        self.primary = new
 
     def rejoin(self, member):
         """Starts a former primary, and checks that it came back through pg_rewind."""
@@ -167,7 +173,7 @@ class Patroni:
         # Patroni may first try it as a standby, and only then find that it has diverged.
         wait_until(lambda: "pg_rewind: Done!" in member.log.read_text(), 180)
         assert "pg_rewind: rewinding from last common checkpoint" in member.log.read_text()
-        wait_until(member.is_streaming, 180)
+        wait_until(self.primary.streams_wal, 180)
 
     def shell(self, script):
         """Runs a script whose patronictl knows this cluster."""
