@@ -124,9 +124,7 @@ class Site:
 
     def new_standby(self):
         standby = self.cluster.standby(self.server, [host_named(self.host), slow_flushes()])
-        wait_until(
-            lambda: self.server.rows("SELECT 1 FROM pg_stat_replication WHERE state = 'streaming'")
-        )
+        wait_until(self.server.streams_wal)
         return standby
 
     def switchover(self, back):

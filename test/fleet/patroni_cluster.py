@@ -127,10 +127,6 @@ class Member(Server):
         with suppress(psycopg.OperationalError):
             return not self.value("SELECT pg_is_in_recovery()")
 
-    def streams_wal(self):
-        """A standby can't tell: it says "streaming" even while it is refused for want of a slot."""
-        return self.column("SELECT state FROM pg_stat_replication") == ["streaming"]
-
 
 class Patroni:
     def __init__(self, cluster):
@@ -138,7 +134,6 @@ class Patroni:
         self.directory = cluster.directory
         self.password = secrets.token_hex()
         self.members = []
-        self.primary = None
         self.etcd = Etcd(self.directory)
 
     def close(self):
@@ -153,27 +148,23 @@ class Patroni:
         member.config.write_text(json.dumps(self._configuration(member, own, shared)))
         self.members.append(member)
         member.start()
-        if self.primary is None:
-            self.primary = member
-            wait_until(member.is_primary)
-        else:
-            wait_until(self.primary.streams_wal)
+        first = self.members[0]
+        wait_until(first.is_primary if member is first else first.streams_wal)
         return member
 
     def fail_over(self, old, new):
         old.kill()
         self.etcd.delete(f"/service/{SCOPE}/leader")  # as the end of its lease would, later
         wait_until(new.is_primary)
-        self.primary = new
 
-    def rejoin(self, member):
+    def rejoin(self, member, primary):
         """Starts a former primary, and checks that it came back through pg_rewind."""
         member.log.write_text("")
         member.start()
         # Patroni may first try it as a standby, and only then find that it has diverged.
         wait_until(lambda: "pg_rewind: Done!" in member.log.read_text(), 180)
         assert "pg_rewind: rewinding from last common checkpoint" in member.log.read_text()
-        wait_until(self.primary.streams_wal, 180)
+        wait_until(primary.streams_wal, 180)
 
     def shell(self, script):
         """Runs a script whose patronictl knows this cluster."""

@@ -79,7 +79,7 @@ def test_no_id_repeats_through_a_lossy_failover_a_rewind_and_a_failover_back(pat
         wait_until(lambda: len(load.ids) > before and milliseconds(load.ids[-1]) > end)
         second = load.ids[before:]
 
-        patroni.rejoin(db1)
+        patroni.rejoin(db1, primary=db2)
         db2.wait_for_replay_on(db1)
         lose_wal(db2, load, 1)
         patroni.fail_over(db2, db1)
@@ -104,7 +104,7 @@ def test_the_map_wins_over_what_a_base_backup_and_a_rewind_copy(patroni):
     patroni.fail_over(db1, db2)
     assert warnings_of(db2, INSERT) == []
     db2.set("snowflake.machine_id", 8)
-    patroni.rejoin(db1)
+    patroni.rejoin(db1, primary=db2)
     assert db1.value(SETTING) == "8"
     assert (db1.value(MACHINE), db2.value(MACHINE)) == (1, 2)
     assert problems(db1) == problems(db2) == []

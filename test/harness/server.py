@@ -165,6 +165,10 @@ class Server(Database):
         self.stop(signal.SIGKILL)
         run("ipcrm", "--shmem-id", segment)  # it would outlive a server that never starts again
 
+    def streams_wal(self) -> bool:
+        """A standby can't tell: it says "streaming" even while it is refused for want of a slot."""
+        return self.column("SELECT state FROM pg_stat_replication") == ["streaming"]
+
     def wait_for_replay_on(self, standby: "Server") -> None:
         flushed = self.value("SELECT pg_current_wal_flush_lsn()")
         wait_until(lambda: standby.value("SELECT pg_last_wal_replay_lsn() >= %s::pg_lsn", flushed))
