@@ -182,7 +182,7 @@ def copy_keys(citus):
     assert all(worker.rows(keys) == citus.coordinator.rows(keys) for worker in citus.workers)
 
 
-def test_a_worker_has_no_key_and_one_made_there_is_wrong_until_it_is_replaced(citus):
+def test_a_worker_has_no_key_until_it_is_copied_and_draws_no_secret_of_its_own(citus):
     citus.coordinator.psql(LINKS)
     with citus.coordinator.connect() as session:
         with pytest.raises(errors.UndefinedObject, match='key "links" does not exist') as info:
@@ -190,9 +190,12 @@ def test_a_worker_has_no_key_and_one_made_there_is_wrong_until_it_is_replaced(ci
         assert "pass that secret: a new one gives other codes" in info.value.diag.message_hint
 
         for worker in citus.workers:
-            worker.execute("SELECT short_code_create_key('links', length => 5)")
-        assert session.value(RIGHT_CODES) == 0
+            for function in ["short_code_create_key", "short_code_ensure_key"]:
+                with pytest.raises(errors.ObjectNotInPrerequisiteState, match="on a Citus worker"):
+                    worker.execute(f"SELECT {function}('links', length => 5)")
+            worker.execute("SELECT short_code_create_key('given', secret => '0123456789abcdef')")
         copy_keys(citus)
+        citus.workers[0].execute("SELECT short_code_ensure_key('links', length => 5)")
         assert session.value(RIGHT_CODES) == 100
 
 

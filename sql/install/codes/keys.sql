@@ -1,5 +1,16 @@
 -- The keys of short codes and public ids
 
+CREATE FUNCTION @internal@.is_citus_worker() RETURNS boolean
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_local_group') IS NULL THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM pg_catalog.pg_dist_local_group WHERE groupid <> 0);
+END
+$$;
+
 -- The checks are here and not on the table, because a failed constraint prints the row.
 CREATE FUNCTION short_code_create_key(
     name text, length integer DEFAULT 7, secret bytea DEFAULT NULL, used_by regrole DEFAULT NULL
@@ -37,6 +48,11 @@ BEGIN
         RAISE duplicate_object USING
             MESSAGE = format('short code key "%s" already exists', name),
             HINT = 'A key never changes, because its codes depend on it. Use another name.';
+    ELSIF secret IS NULL AND @internal@.is_citus_worker() THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot draw a secret for key "%s" on a Citus worker', name),
+            DETAIL = 'The other nodes would decode its codes to wrong numbers.',
+            HINT = 'Create the key on the coordinator, and copy it to the workers.';
     END IF;
 END
 $$;
