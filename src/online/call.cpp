@@ -24,22 +24,32 @@ void clear(Oid table, Patience patience) {
   stop_logging(table);
 }
 
+std::span<Shadow> shadows_for(const List* targets) {
+  auto* shadows =
+      static_cast<Shadow*>(palloc(sizeof(Shadow) * static_cast<size_t>(list_length(targets))));
+  size_t count = 0;
+  for (int i = 0; i < list_length(targets); ++i) {
+    const auto& [table, name, wide_columns] = *static_cast<const Target*>(list_nth(targets, i));
+    if (wide_columns != NIL) new (&shadows[count++]) Shadow{table, name, wide_columns};
+  }
+  return {shadows, count};
+}
+
 class Call {
  public:
   void run(Datum tables, std::optional<Datum> also) {
     clear_leftovers();
-    List* targets = NIL;
     bool has_work = false;
     step([&] {
       MemoryContextSwitchTo(memory_);
       request_ = {tables, also};
       has_work = request_.plan() != NIL;
-      targets = request_.targets();
+      shadows_ = shadows_for(request_.targets());
       if (has_work) request_.warn();
     });
     if (!has_work) return;
 
-    prepare(targets);
+    for (Shadow& shadow : shadows_) step([&] { prepare(shadow); });
     LastStep last_step{request_, shadows_};
     step([&] { last_step.rehearse(); });
     for_each_shadow("copying", [](Shadow& shadow, const char* what) { fill(shadow, what); });
@@ -60,9 +70,9 @@ class Call {
 
   void close(bool is_aborting) {
     UnregisterXactCallback(note_commit, this);
-    for (Shadow* shadow : shadows_) {
-      shadow->map.close();
-      if (!is_aborting) release_claim(shadow->table);
+    for (Shadow& shadow : shadows_) {
+      shadow.map.close();
+      if (shadow.is_claimed && !is_aborting) release_claim(shadow.table);
     }
   }
 
@@ -74,9 +84,9 @@ class Call {
 
   [[noreturn]] void fail(ErrorData* error) {
     bool is_clean = true;
-    for (const Shadow* shadow : shadows_) {
-      if (is_wide_ || shadow->table_stamp == nullptr) continue;
-      is_clean &= in_transaction([&] { clear(shadow->table, Patience{kClearingMs}); }) == nullptr;
+    for (const Shadow& shadow : shadows_) {
+      if (is_wide_ || shadow.table_stamp == nullptr) continue;
+      is_clean &= in_transaction([&] { clear(shadow.table, Patience{kClearingMs}); }) == nullptr;
     }
     const bool may_be_timeout = error->sqlerrcode == ERRCODE_QUERY_CANCELED && StatementTimeout > 0;
     error->hint = psprintf(
@@ -105,28 +115,17 @@ class Call {
     }
   }
 
-  void prepare(const List* targets) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers
-    const size_t size = sizeof(Shadow*) * static_cast<size_t>(list_length(targets));
-    auto* room = static_cast<Shadow**>(palloc(size));
-    for (int i = 0; i < list_length(targets); ++i) {
-      const auto& target = *static_cast<const Target*>(list_nth(targets, i));
-      if (target.wide_columns == NIL) continue;
-      auto* shadow = new (palloc(sizeof(Shadow))) Shadow{target.table, target.name};
-      step([&] {
-        if (!try_to_claim(target.table, true)) {
-          ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
-                  errmsg("another call is widening table %s", target.name));
-        }
-        room[shadows_.size()] = shadow;
-        shadows_ = {room, shadows_.size() + 1};
-        announce(Step::kPrepare, psprintf("preparing %s", target.name));
-        shadow->create(target.wide_columns);
-        lock_writers_out(target.table, Patience{LockTimeout});
-        shadow->start(logging_function());
-        pause_point("preparing");
-      });
+  static void prepare(Shadow& shadow) {
+    shadow.is_claimed = try_to_claim(shadow.table, true);
+    if (!shadow.is_claimed) {
+      ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+              errmsg("another call is widening table %s", shadow.name));
     }
+    announce(Step::kPrepare, psprintf("preparing %s", shadow.name));
+    shadow.create();
+    lock_writers_out(shadow.table, Patience{LockTimeout});
+    shadow.start(logging_function());
+    pause_point("preparing");
   }
 
   template <typename Action>
@@ -134,8 +133,8 @@ class Call {
     for (size_t i = 0; i < shadows_.size(); ++i) {
       step([&] {
         pause_point(doing);
-        action(*shadows_[i], psprintf("%s %s, table %zu of %zu", doing, shadows_[i]->name, i + 1,
-                                      shadows_.size()));
+        action(shadows_[i], psprintf("%s %s, table %zu of %zu", doing, shadows_[i].name, i + 1,
+                                     shadows_.size()));
       });
     }
   }
@@ -180,7 +179,7 @@ class Call {
 
   MemoryContext memory_ = CurrentMemoryContext;
   Request request_;
-  std::span<Shadow*> shadows_;
+  std::span<Shadow> shadows_;
   TimestampTz committed_at_ = 0;
   bool is_wide_ = false;
 };

@@ -32,7 +32,7 @@ List* copy_of(const List* plan) {
 
 }  // namespace
 
-LastStep::LastStep(const Request& request, std::span<Shadow* const> shadows)
+LastStep::LastStep(const Request& request, std::span<Shadow> shadows)
     : request_(request), shadows_(shadows), patience_(LockTimeout) {}
 
 void LastStep::rehearse() const {
@@ -85,8 +85,8 @@ bool LastStep::finish(const Swap& swap) {
 }
 
 bool LastStep::has_more_pending_than(int64_t most) const {
-  for (const Shadow* shadow : shadows_) {
-    most -= count_pending(*shadow, most);
+  for (const Shadow& shadow : shadows_) {
+    most -= count_pending(shadow, most);
     if (most < 0) return true;
   }
   return false;

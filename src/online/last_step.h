@@ -8,7 +8,7 @@ namespace snowflake::online {
 
 class LastStep {
  public:
-  LastStep(const Request& request, std::span<Shadow* const> shadows);
+  LastStep(const Request& request, std::span<Shadow> shadows);
 
   // Shows now what a try would refuse hours later, if the locks come at once. It keeps nothing.
   void rehearse() const;
@@ -27,7 +27,7 @@ class LastStep {
   bool finish(const Swap& swap);
 
   const Request& request_;
-  std::span<Shadow* const> shadows_;
+  std::span<Shadow> shadows_;
   MemoryContext memory_ = CurrentMemoryContext;
   Patience patience_;
   std::optional<Oid> busy_;  // what the last try couldn't lock; invalid if that is not known

@@ -215,10 +215,10 @@ void fill(Shadow& shadow, const char* what) {
   pass.close();
 }
 
-int64_t catch_up(std::span<Shadow* const> shadows) {
+int64_t catch_up(std::span<Shadow> shadows) {
   int64_t changes = 0;
-  for (Shadow* shadow : shadows) {
-    Pass pass{*shadow};
+  for (Shadow& shadow : shadows) {
+    Pass pass{shadow};
     changes += pass.apply_changes();
     pass.close();
   }

@@ -13,7 +13,7 @@ namespace snowflake::online {
 void fill(Shadow& shadow, const char* what);
 
 // Applies the changes that were logged since, and returns their number.
-int64_t catch_up(std::span<Shadow* const> shadows);
+int64_t catch_up(std::span<Shadow> shadows);
 
 // So many are applied in a few milliseconds.
 inline constexpr int64_t kFewChanges = 500;

@@ -22,17 +22,16 @@ Relation open_unchanged(Oid relation, LOCKMODE lock, const char* stamp, const ch
   return open;
 }
 
-// It lasts as long as `owner`.
-const char* stamp_of(Oid relation, Shadow* owner) {
+const char* stamp_of(Oid relation, MemoryContext memory) {
   Relation open = table_open(relation, NoLock);
-  const char* stamp = MemoryContextStrdup(GetMemoryChunkContext(owner), storage_stamp(open));
+  const char* stamp = MemoryContextStrdup(memory, storage_stamp(open));
   table_close(open, NoLock);
   return stamp;
 }
 
 }  // namespace
 
-void Shadow::create(const List* wide_columns) {
+void Shadow::create() {
   Relation open = table_open(table, ShareUpdateExclusiveLock);
   check_table(open);
   copy = make_shadow(open, wide_columns);
@@ -44,8 +43,8 @@ void Shadow::start(Oid trigger_function) {
   Relation open = table_open(table, ShareRowExclusiveLock);
   start_logging(open, trigger_function, log, copy);
   table_close(open, NoLock);
-  table_stamp = stamp_of(table, this);
-  copy_stamp = stamp_of(copy, this);
+  table_stamp = stamp_of(table, memory);
+  copy_stamp = stamp_of(copy, memory);
 }
 
 Relation Shadow::open_table(LOCKMODE lock) const {
@@ -65,7 +64,7 @@ void Shadow::build_indexes() {
     CommandCounterIncrement();
   }
   table_close(open, NoLock);
-  copy_stamp = stamp_of(copy, this);
+  copy_stamp = stamp_of(copy, memory);
 }
 
 void report_change(const char* table) {

@@ -8,6 +8,9 @@ namespace snowflake::online {
 struct Shadow {
   Oid table = InvalidOid;
   const char* name = nullptr;  // the table's, for messages
+  const List* wide_columns = NIL;
+  MemoryContext memory = CurrentMemoryContext;  // for the stamps
+  bool is_claimed = false;
   Oid copy = InvalidOid;
   Oid log = InvalidOid;
   const char* table_stamp = nullptr;
@@ -15,7 +18,7 @@ struct Shadow {
   RowMap map{};
 
   // Makes the copy and the log, under a lock that keeps DDL out.
-  void create(const List* wide_columns);
+  void create();
 
   // Keeps writers out, if the caller doesn't yet, and starts the log.
   void start(Oid trigger_function);

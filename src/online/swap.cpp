@@ -53,7 +53,7 @@ void run_statements(const List* plan, bool refreshes) {
 
 }  // namespace
 
-Swap::Swap(const Request& request, std::span<Shadow* const> shadows) {
+Swap::Swap(const Request& request, std::span<Shadow> shadows) {
   // A view or a foreign key can come while we wait.
   for (List* needed = request.relations_to_lock(); list_difference_oid(needed, locked_) != NIL;
        needed = request.relations_to_lock()) {
@@ -72,7 +72,7 @@ Swap::Swap(const Request& request, std::span<Shadow* const> shadows) {
   for (size_t i = 0; i < count; ++i) {
     const auto& target = *static_cast<const Target*>(list_nth(targets, static_cast<int>(i)));
     const auto found = std::ranges::find(shadows, target.table, &Shadow::table);
-    const Shadow* shadow = found != shadows.end() ? *found : nullptr;
+    const Shadow* shadow = found != shadows.end() ? &*found : nullptr;
     if ((shadow != nullptr) != (target.wide_columns != NIL)) report_change(target.name);
     Relation table = table_open(target.table, ShareUpdateExclusiveLock);
     check_table(table);
@@ -80,12 +80,12 @@ Swap::Swap(const Request& request, std::span<Shadow* const> shadows) {
     tables_[i] = {target.table, target.name, shadow, make_stand_in(table), constraint_stamp(table)};
     table_close(table, NoLock);
   }
-  for (const Shadow* shadow : shadows) {
-    if (std::ranges::find(tables_, shadow, &Emptied::shadow) == tables_.end()) {
-      report_change(shadow->name);
+  for (const Shadow& shadow : shadows) {
+    if (std::ranges::find(tables_, &shadow, &Emptied::shadow) == tables_.end()) {
+      report_change(shadow.name);
     }
-    lock_hidden(shadow->table);
-    LockRelationOid(shadow->copy, AccessExclusiveLock);
+    lock_hidden(shadow.table);
+    LockRelationOid(shadow.copy, AccessExclusiveLock);
   }
 }
 

@@ -10,7 +10,7 @@ namespace snowflake::online {
 class Swap {
  public:
   // Keeps DDL and VACUUM out, makes the plan, and the stand-ins that have the empty files.
-  Swap(const Request& request, std::span<Shadow* const> shadows);
+  Swap(const Request& request, std::span<Shadow> shadows);
 
   // Locks everyone out. If the time runs out, returns the relation that was busy.
   [[nodiscard]] Oid lock(TimestampTz give_up_at) const;

@@ -3,17 +3,16 @@
 #include <array>
 #include <tuple>
 
+#include "server/catalog_row.h"
 #include "server/members.h"
 
 extern "C" {
-#include <access/table.h>
 #include <catalog/pg_db_role_setting.h>
 #include <common/string.h>
 #include <lib/stringinfo.h>
 #include <storage/fd.h>
 #include <utils/array.h>
 #include <utils/builtins.h>
-#include <utils/fmgroids.h>
 #include <utils/rel.h>
 }
 
@@ -74,20 +73,16 @@ const char* in_entries(Datum entries, const char* name) {
 }
 
 const char* in_catalog(const char* name, Oid database, Oid role) {
-  std::array<ScanKeyData, 2> key;
-  ScanKeyInit(key.data(), Anum_pg_db_role_setting_setdatabase, BTEqualStrategyNumber, F_OIDEQ,
-              ObjectIdGetDatum(database));
-  ScanKeyInit(&key[1], Anum_pg_db_role_setting_setrole, BTEqualStrategyNumber, F_OIDEQ,
-              ObjectIdGetDatum(role));
-  Relation catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
-  SysScanDesc scan =
-      systable_beginscan(catalog, DbRoleSettingDatidRolidIndexId, true, nullptr, 2, key.data());
+  const std::array wanted{OidIn{Anum_pg_db_role_setting_setdatabase, database},
+                          OidIn{Anum_pg_db_role_setting_setrole, role}};
   const char* found = nullptr;
-  if (HeapTuple row = systable_getnext(scan)) {
-    if (const auto entries = column_of(catalog, row, "setconfig"))
+  Relation catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
+  scan_catalog(catalog, DbRoleSettingDatidRolidIndexId, wanted, [&](HeapTuple row) {
+    if (const auto entries = column_of(catalog, row, "setconfig")) {
       found = in_entries(*entries, name);
-  }
-  systable_endscan(scan);
+    }
+    return false;
+  });
   table_close(catalog, AccessShareLock);
   return found;
 }
