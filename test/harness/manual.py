@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from .process import PROJECT
-
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 
 
 @dataclass(frozen=True)
@@ -16,13 +15,22 @@ class Block:
     code: str
 
 
-BLOCKS = [
-    Block(page.name, language, name, code)
-    for page in PAGES
-    for language, name, code in re.findall(
-        r"^```(\w+)(?: name=(\S+))?\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL
-    )
-]
+def pages_in(project: Path) -> list[Path]:
+    return [project / "README.md", *sorted(project.glob("docs/*.md"))]
+
+
+def blocks_of(pages: list[Path]) -> list[Block]:
+    return [
+        Block(page.name, language, name, code)
+        for page in pages
+        for language, name, code in re.findall(
+            r"^```(\w+)(?: name=(\S+))?\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL
+        )
+    ]
+
+
+PAGES = pages_in(PROJECT)
+BLOCKS = blocks_of(PAGES)
 
 
 def snippet(name: str) -> str:
@@ -37,9 +45,9 @@ def recipe(tool: str, column: int) -> str:
     return str(re.findall(r"`([^`]*)`", row.split("|")[column])[0])
 
 
-def page_sql(page: str) -> str:
+def page_sql(page: str, blocks: list[Block] = BLOCKS) -> str:
     """The page's SQL that runs from top to bottom on one server."""
-    return "\n".join(b.code for b in BLOCKS if (b.page, b.language, b.name) == (page, "sql", ""))
+    return "\n".join(b.code for b in blocks if (b.page, b.language, b.name) == (page, "sql", ""))
 
 
 def example(name: str) -> str:
