@@ -24,6 +24,19 @@ void clear(Oid table, Patience patience) {
   stop_logging(table);
 }
 
+// The server signals each cancel twice, and the second signal can come as late as this.
+bool try_to_clear(Oid table) {
+  const auto clearing = [&] {
+    pause_point("clearing");
+    clear(table, Patience{kClearingMs});
+  };
+  const ErrorData* error = in_transaction(clearing);
+  if (error != nullptr && error->sqlerrcode == ERRCODE_QUERY_CANCELED) {
+    error = in_transaction(clearing);
+  }
+  return error == nullptr;
+}
+
 std::span<Shadow> shadows_for(const List* targets) {
   auto* shadows =
       static_cast<Shadow*>(palloc(sizeof(Shadow) * static_cast<size_t>(list_length(targets))));
@@ -86,7 +99,7 @@ class Call {
     bool is_clean = true;
     for (const Shadow& shadow : shadows_) {
       if (is_wide_ || shadow.table_stamp == nullptr) continue;
-      is_clean &= in_transaction([&] { clear(shadow.table, Patience{kClearingMs}); }) == nullptr;
+      is_clean &= try_to_clear(shadow.table);
     }
     const bool may_be_timeout = error->sqlerrcode == ERRCODE_QUERY_CANCELED && StatementTimeout > 0;
     error->hint = psprintf(
