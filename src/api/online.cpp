@@ -11,8 +11,7 @@ extern "C" {
 namespace snowflake {
 
 SQL_FUNCTION(snowflake_widen_online) {
-  const auto* context = NODE_AS(CallContext, fcinfo->context);
-  if (context == nullptr || context->atomic) {
+  if (castNode(CallContext, fcinfo->context)->atomic) {
     ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
             errmsg("snowflake_widen_online() cannot run inside a transaction block"),
             errhint("It commits as it goes. Send the CALL by itself, with autocommit on."));

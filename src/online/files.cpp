@@ -67,9 +67,7 @@ bool is_unique(Relation index) {
 
 // Whether they would have the same entries for the same rows.
 bool are_alike(Relation one, Relation other) {
-  bool alike = std::strcmp(shape_stamp(one), shape_stamp(other)) == 0 &&
-               one->rd_index->indisvalid && other->rd_index->indisvalid &&
-               is_unique(one) == is_unique(other) &&
+  bool alike = is_unique(one) == is_unique(other) &&
                one->rd_index->indnullsnotdistinct == other->rd_index->indnullsnotdistinct;
   for (const AttrNumber field :
        std::initializer_list<AttrNumber>{Anum_pg_index_indkey, Anum_pg_index_indcollation,
@@ -116,16 +114,12 @@ Relation partner_of(Relation index, const List* candidates) {
 
 void swap_files(Oid table, Oid hidden, const char* name) {
   Relation one = table_open(table, AccessExclusiveLock);
-  Relation other = try_table_open(hidden, AccessExclusiveLock);
-  check_table(one);
+  Relation other = table_open(hidden, AccessExclusiveLock);
   CheckTableNotInUse(one, "snowflake_widen_online()");
-  if (other == nullptr || std::strcmp(shape_stamp(one), shape_stamp(other)) != 0) {
-    report_change(name);
-  }
+  if (std::strcmp(shape_stamp(one), shape_stamp(other)) != 0) report_change(name);
 
   const List* indexes = open_indexes(one);
   List* candidates = open_indexes(other);
-  if (list_length(indexes) != list_length(candidates)) report_change(name);
   for (int i = 0; i < list_length(indexes); ++i) {
     auto* index = static_cast<Relation>(list_nth(indexes, i));
     Relation partner = partner_of(index, candidates);

@@ -42,7 +42,6 @@ Oid create(const char* role, Relation table, TupleDesc columns, char persistence
 
   // Row security without a policy keeps pg_stats from showing its values.
   update_row<FormData_pg_class>(RelationRelationId, RELOID, made, [](auto& form) {
-    form.relispopulated = false;
     form.relrowsecurity = form.relforcerowsecurity = true;
   });
   CommandCounterIncrement();

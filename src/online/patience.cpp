@@ -37,7 +37,6 @@ void Patience::outwait(Oid busy, LOCKMODE wanted) {
 }
 
 void lock_writers_out(Oid table, Patience patience) {
-  LockRelationOid(table, ShareUpdateExclusiveLock);  // which cancels an autovacuum
   while (OidIsValid(lock_together(NIL, lappend_oid(NIL, table), patience.window_end()))) {
     patience.outwait(table, ShareRowExclusiveLock);
   }

@@ -28,6 +28,7 @@ class Patience {
   int64_t left_ms_;
 };
 
+// The caller has kept VACUUM out, which a short try would not cancel.
 void lock_writers_out(Oid table, Patience patience);
 
 // Returns false, with all that `action` did undone, if a lock took longer. 0 is no limit.

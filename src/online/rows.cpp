@@ -233,8 +233,7 @@ void compare(Shadow& shadow, const char* what) {
 }
 
 int64_t count_pending(const Shadow& shadow, int64_t enough) {
-  Relation log = try_table_open(shadow.log, AccessShareLock);
-  if (log == nullptr) report_change(shadow.name);
+  Relation log = table_open(shadow.log, AccessShareLock);
   Snapshot snapshot = RegisterSnapshot(GetTransactionSnapshot());
   int64_t count = 0;
   for_each_row(log, snapshot, [&](TupleTableSlot* /*change*/) { return ++count <= enough; });

@@ -22,6 +22,15 @@ Relation open_unchanged(Oid relation, LOCKMODE lock, const char* stamp, const ch
   return open;
 }
 
+// The plan has refused most of this, but under no lock.
+void check_table(Relation table) {
+  if (table->rd_rel->relam != HEAP_TABLE_AM_OID || IsSystemRelation(table) ||
+      !has_privs_of_role(GetUserId(), table->rd_rel->relowner)) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("\"%s\" is not an ordinary table of yours", RelationGetRelationName(table)));
+  }
+}
+
 const char* stamp_of(Oid relation, MemoryContext memory) {
   Relation open = table_open(relation, NoLock);
   const char* stamp = MemoryContextStrdup(memory, storage_stamp(open));
@@ -74,16 +83,6 @@ void report_change(const char* table) {
       errdetail("Its columns, checks, indexes, files, owner, partitions or references differ, or "
                 "changes to its rows may have gone unlogged."),
       errhint("Stop migrations and jobs that truncate or make partitions, and call again."));
-}
-
-void check_table(Relation table) {
-  const FormData_pg_class& form = *table->rd_rel;
-  if (form.relkind != RELKIND_RELATION || form.relam != HEAP_TABLE_AM_OID ||
-      form.relpersistence == RELPERSISTENCE_TEMP || IsSystemRelation(table) ||
-      !has_privs_of_role(GetUserId(), form.relowner)) {
-    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("\"%s\" is not an ordinary table of yours", RelationGetRelationName(table)));
-  }
 }
 
 }  // namespace snowflake::online

@@ -32,7 +32,4 @@ struct Shadow {
 
 [[noreturn]] void report_change(const char* table);
 
-// Raises an error unless the user owns a table whose files can be swapped.
-void check_table(Relation table);
-
 }  // namespace snowflake::online

@@ -73,9 +73,7 @@ Swap::Swap(const Request& request, std::span<Shadow> shadows) {
     const auto& target = *static_cast<const Target*>(list_nth(targets, static_cast<int>(i)));
     const auto found = std::ranges::find(shadows, target.table, &Shadow::table);
     const Shadow* shadow = found != shadows.end() ? &*found : nullptr;
-    if ((shadow != nullptr) != (target.wide_columns != NIL)) report_change(target.name);
     Relation table = table_open(target.table, ShareUpdateExclusiveLock);
-    check_table(table);
     keep_vacuum_from_toast(table);
     tables_[i] = {target.table, target.name, shadow, make_stand_in(table), constraint_stamp(table)};
     table_close(table, NoLock);
@@ -126,7 +124,6 @@ void Swap::put_files_in(const Emptied& emptied) {
   if (emptied.shadow == nullptr) {
     swap_files(emptied.table, emptied.stand_in, emptied.name);
   } else {
-    table_close(emptied.shadow->open_copy(), NoLock);
     swap_files(emptied.table, emptied.shadow->copy, emptied.name);
     swap_toast(emptied.table, emptied.shadow->copy);
     stop_logging(emptied.table);

@@ -43,7 +43,7 @@ bool may_run_others_code(Oid function, void* /*context*/) {
 }
 
 bool is_plain_source(const RangeTblEntry& entry) {
-  if (entry.rtekind != RTE_RELATION) return entry.rtekind != RTE_TABLEFUNC;
+  if (entry.rtekind != RTE_RELATION) return true;
   return entry.relkind != RELKIND_FOREIGN_TABLE && !has_subclass(entry.relid);
 }
 
@@ -69,7 +69,7 @@ class Survey {
   // What runs for each row that is stored in a table, apart from defaults.
   void add_table(Relation table) {
     // A partition is locked only once a row goes there, and could get a trigger until then.
-    is_plain_ &= table->rd_rel->relkind == RELKIND_RELATION && !table->rd_rel->relhassubclass;
+    is_plain_ &= table->rd_rel->relkind == RELKIND_RELATION;
     for (int i = 0; table->trigdesc != nullptr && i < table->trigdesc->numtriggers; ++i) {
       const Trigger& trigger = table->trigdesc->triggers[i];
       const bool checks_a_key = trigger.tgisinternal && trigger.tgfoid < FirstGenbkiObjectId;
@@ -170,7 +170,7 @@ bool is_nextval(const FuncExpr& call) {
 
 FuncExpr* simplify(const SupportRequestSimplify& request) {
   const PlannerInfo* root = request.root;
-  if (root == nullptr || root->parent_root != nullptr || root->parse == nullptr) return nullptr;
+  if (root->parent_root != nullptr || root->parse == nullptr) return nullptr;
   const Query* query = root->parse;
   // One row gains nothing, and the branches of a UNION ALL have left the query's tree.
   if (query->commandType != CMD_INSERT || has_one_row(*query) || root->append_rel_list != NIL ||
@@ -189,9 +189,9 @@ FuncExpr* simplify(const SupportRequestSimplify& request) {
 }
 
 bool is_alone_in_copy(const FuncExpr& call) {
-  const auto* plan = NODE_AS(PlannedStmt, nth_node(ActivePortal->stmts, 0));
-  const auto* copy = plan != nullptr ? NODE_AS(CopyStmt, plan->utilityStmt) : nullptr;
-  if (copy == nullptr || !copy->is_from || copy->whereClause != nullptr || !is_nextval(call)) {
+  const auto* copy =
+      castNode(CopyStmt, linitial_node(PlannedStmt, ActivePortal->stmts)->utilityStmt);
+  if (!copy->is_from || copy->whereClause != nullptr || !is_nextval(call)) {
     return false;
   }
   // A trigger's own statements come here too, perhaps with another search_path.

@@ -51,10 +51,7 @@ std::optional<TimeRead> as_time_read(const Node* node) {
   }
   const auto* call = NODE_AS(FuncExpr, node);
   const std::string_view symbol = symbol_of(call);
-  if ((symbol != "snowflake_time" && symbol != "snowflake_decode") ||
-      list_length(call->args) != 2) {
-    return std::nullopt;
-  }
+  if (symbol != "snowflake_time" && symbol != "snowflake_decode") return std::nullopt;
   return TimeRead{first_of(call->args), argument(*call, 1)};
 }
 

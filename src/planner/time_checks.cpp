@@ -68,7 +68,6 @@ Expr* all_hold_a_time(const List* expressions) {
   List* reads = NIL;
   bool is_quick = true;
   for_each_time_read(expressions, [&](TimeRead read) {
-    if (!needs_check(read)) return;
     is_quick = is_quick && is_plain(*read.id) && is_plain(read.layout);
     reads = list_append_unique(reads, list_of(*read.id, read.layout));
   });

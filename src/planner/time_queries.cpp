@@ -82,7 +82,7 @@ bool is_part_of_query(const PlannerInfo* root) {
 
 Node* simplify(const SupportRequestSimplify& request) {
   PlannerInfo* root = request.root;
-  if (root == nullptr || root->glob == nullptr) return nullptr;
+  if (root == nullptr) return nullptr;
   install_hooks();
   record_plan_function_dependency(root, request.fcall->funcid);
   if (!is_part_of_query(root)) return nullptr;
