@@ -8,7 +8,7 @@ reports=${sandbox:?}/reports
 build_with_sanitizers() {
   # Fortified calls go past the sanitizers, and past the library that gives a server its host name.
   export WERROR='' SANITIZE='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all'
-  SANITIZE+=' -Wp,-U_FORTIFY_SOURCE'
+  SANITIZE+=' -Wp,-U_FORTIFY_SOURCE -D_GLIBCXX_ASSERTIONS'
 }
 
 # Has the staged server start with the sanitizers' runtime, which must be the first library.

@@ -5,7 +5,7 @@ import time
 import pytest
 from managed import as_guest, as_superuser, blank_database, portable_database
 from psycopg import errors
-from support import ISOLATION_LEVELS, NEW_ID, move, older_bindir, upgraded_copy
+from support import ISOLATION_LEVELS, NEW_ID, dump, move, older_bindir, restore, upgraded_copy
 
 from harness.manual import snippet
 from harness.portable import portable_sql
@@ -59,6 +59,18 @@ def test_a_restore_of_data_refuses_in_open_sessions_too(cluster, server, origina
         assert_refuses(session)
         target.execute(SET)
         assert machine_of(session) == 9
+
+
+def test_an_id_in_the_middle_of_a_restore_approves_nothing(cluster, server, original):
+    file, target = dump(cluster, "custom", original), portable_database(server, 8)
+    entries = server.tool("pg_restore", "--list", file).splitlines()
+    with target.connect() as session:
+        for kind in ["SEQUENCE SET", "TABLE DATA"]:
+            machine_of(session)
+            part = file.with_suffix(".list")
+            part.write_text("".join(f"{entry}\n" for entry in entries if kind in entry))
+            restore(cluster, file, target, "--use-list", part)
+        assert_refuses(session)
 
 
 def test_a_restore_of_data_refuses_a_number_whose_setting_was_rolled_back(

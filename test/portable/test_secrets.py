@@ -79,6 +79,24 @@ def test_default_privileges_open_nothing_in_a_restore(cluster, server, restorer,
         assert app.value("SELECT status FROM idempotency_claim('s', 'other')") == "new"
 
 
+def test_default_privileges_open_nothing_that_a_later_run_of_the_file_makes(shared_server):
+    portable = portable_database(shared_server)
+    guest = as_guest(portable)
+    portable.execute(
+        f"ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {guest.user}",
+        "DROP TABLE snowflake_portable.idempotency_keys CASCADE",
+        portable_sql(),
+    )
+    assert_closed_to(guest)
+
+
+def test_keys_work_where_the_clusters_identifier_is_withheld(shared_server):
+    portable = blank_database(shared_server)
+    as_superuser(portable).execute("REVOKE ALL ON FUNCTION pg_control_system FROM PUBLIC")
+    portable.execute(portable_sql(), "SELECT short_code_create_key('k')")
+    assert portable.value(ENCODE).startswith("usr_")
+
+
 def test_refreshing_every_view_takes_no_deliberate_grant_back(shared_server):
     portable = portable_database(shared_server)
     backup = as_guest(portable)

@@ -209,3 +209,21 @@ def test_new_files_stop_no_copy_that_has_been_making_ids(files, cluster, server)
         assert rises(new_ids(each))
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match="is a copy"):
         clones[1].execute(NEW_ID)
+
+
+@pytest.mark.parametrize("version", VERSIONS[-1:])
+@pytest.mark.parametrize("way", ["restored in place", "adopted, and then moved"])
+def test_new_files_stop_no_backup_that_has_taken_over(files, cluster, server, way):
+    server.execute(NEW_ID)
+    heir = cluster.base_backup(server)
+    server.stop()
+    place = server.data
+    server.data = server.data.rename(place.with_name("lost"))
+    if way != "restored in place":
+        heir.start()
+        heir.execute("SELECT snowflake_adopt_machine()")
+        heir.stop()
+    heir.data = heir.data.rename(place)
+    files.use_current()
+    heir.start()
+    assert rises(new_ids(heir))

@@ -120,6 +120,17 @@ def test_the_update_takes_back_grants_on_tables_in_the_users_schema(
     workload.assert_whole(later, target)
 
 
+@pytest.mark.parametrize("version", VERSIONS[-1:])
+def test_the_update_leaves_no_id_for_others_to_read(files, server):
+    server.execute(
+        "CREATE SEQUENCE s; SELECT snowflake_convert_sequence('s'), snowflake_nextval('s')"
+    )
+    latest = "SELECT last_value FROM snowflake_internal.snowflake_lastval"
+    assert server.value(latest) > 2**53
+    files.use_current()
+    assert update(server).value(latest) == 1
+
+
 @pytest.mark.parametrize("version", VERSIONS[1:])
 def test_the_update_keeps_deliberate_grants_and_dumps_keep_them_too(files, cluster, server):
     server.execute(

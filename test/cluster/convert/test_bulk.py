@@ -162,3 +162,100 @@ def test_a_plain_load_writes_no_more_wal_than_with_bigserial(cluster, load):
 
     server.execute(TOOLS)
     assert wal("SELECT snowflake_convert('t')") / wal("SELECT") < 1.1
+
+
+FAR = """CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+    CREATE FOREIGN TABLE far (n integer) SERVER files OPTIONS (filename '/dev/null')"""
+SOME = BULK.format(a=1, b=9)
+DRAW = "snowflake_nextval('t_id_seq')"
+
+
+def test_only_an_insert_that_can_run_no_code_of_others_takes_the_short_way(db):
+    db.execute(
+        f"""{TOOLS}; {TABLE}; {FAR}; SELECT snowflake_convert('t');
+            CREATE TABLE parent (n integer); CREATE TABLE heir () INHERITS (parent);
+            CREATE TABLE childless (LIKE t INCLUDING DEFAULTS) PARTITION BY LIST (n);
+            CREATE TABLE computed (n integer,
+                id bigint DEFAULT snowflake_nextval(current_setting('app.sequence')::regclass));
+            CREATE TABLE whole (LIKE t INCLUDING DEFAULTS) PARTITION BY LIST (spy(n));
+            CREATE TABLE part PARTITION OF whole FOR VALUES IN (1)"""
+    )
+
+    def is_short(statement):
+        return "_in_bulk" in "".join(db.column(f"EXPLAIN VERBOSE {statement}"))
+
+    assert is_short(SOME)
+    for statement in [
+        f"SELECT {DRAW} FROM generate_series(1, 9)",
+        f"UPDATE t SET id = {DRAW}",
+        f"{INSERT} TABLE far",
+        f"{INSERT} TABLE parent",
+        f"{INSERT} SELECT n FROM heir UNION ALL SELECT spy(n) FROM heir",
+        f"{INSERT} SELECT spy(n) FROM heir GROUP BY 1",
+        f"{SOME} WHERE pg_get_userbyid(g) <> ''",
+        f"{SOME} ON CONFLICT (n) DO UPDATE SET m = 1",
+        f"WITH gone AS (DELETE FROM heir) {SOME}",
+        SOME.replace("INTO t", "INTO childless"),
+        SOME.replace("INTO t", "INTO part"),
+        SOME.replace("INTO t", "INTO computed"),
+    ]:
+        assert not is_short(statement), statement
+
+
+def test_the_short_way_needs_the_right_to_the_function(db):
+    db.execute(
+        f"""{TABLE}; SELECT snowflake_convert('t'); GRANT ALL ON t, t_id_seq TO PUBLIC;
+            REVOKE ALL ON FUNCTION snowflake_nextval FROM PUBLIC"""
+    )
+    with pytest.raises(errors.InsufficientPrivilege, match="snowflake_nextval"):
+        db.execute("SET ROLE pg_monitor", SOME)
+
+
+def test_a_call_outside_any_query_gives_ids_in_a_cast_and_within_a_copy(db):
+    db.execute(
+        f"""{TABLE}; SELECT snowflake_convert('t'); CREATE TABLE u AS SELECT generate_series(1, 3);
+            CREATE TYPE wish AS ENUM ('id');
+            CREATE FUNCTION draw(wish) RETURNS bigint RETURN {DRAW};
+            CREATE CAST (wish AS bigint) WITH FUNCTION draw AS ASSIGNMENT;
+            CREATE FUNCTION granted(wish) RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN $1; END';
+            CREATE FUNCTION redraw() RETURNS boolean LANGUAGE plpgsql SET search_path = ''
+            AS $$BEGIN
+                ALTER TABLE public.u DROP IF EXISTS id,
+                    ADD id bigint DEFAULT public.snowflake_nextval('public.t_id_seq');
+                RETURN true; END$$;
+            ALTER TABLE t ADD CHECK (redraw())"""
+    )
+    assert db.value("SELECT granted('id')") > 2**53
+    for statement in [
+        "SELECT redraw();",
+        "COPY (SELECT redraw()) TO STDOUT;",
+        "COPY t (n) FROM STDIN;\n1\n\\.\n",
+    ]:
+        db.psql(statement)
+        assert db.value("SELECT count(DISTINCT id) FROM u") == 3
+
+
+IN_BULK = "snowflake_internal._snowflake_nextval_in_bulk({}, 'default', true)".format
+
+
+def test_called_by_hand_it_keeps_two_sequences_apart(db):
+    db.execute("CREATE SEQUENCE a; CREATE SEQUENCE b")
+    with db.connect() as session:
+        session.execute("SELECT snowflake_convert_sequence('a'), snowflake_convert_sequence('b')")
+        query = f"SELECT s::text, {IN_BULK('s')} FROM unnest('{{a, a, b, b, a}}'::regclass[]) AS s"
+        latest = dict(session.rows(query))
+        assert session.row("SELECT currval('a'), currval('b')") == (latest["a"], latest["b"])
+
+
+@pytest.mark.parametrize(
+    "change", ["SAVEPOINT s; SET TRANSACTION READ ONLY", "SELECT snowflake_revert_sequence('a')"]
+)
+def test_called_by_hand_it_leaves_the_sequence_alone_once_things_have_changed(db, change):
+    db.execute("CREATE SEQUENCE a; SELECT snowflake_convert_sequence('a')")
+    call = IN_BULK("'a'")
+    with db.connect() as session, session.transaction():
+        session.execute(f"DECLARE c CURSOR FOR SELECT {call} FROM generate_series(1, 3); MOVE 2 c")
+        session.execute(change)
+        value = session.value("SELECT last_value FROM a")
+        session.execute("CLOSE c")
+        assert session.value("SELECT last_value FROM a") == value

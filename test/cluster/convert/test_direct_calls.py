@@ -106,6 +106,7 @@ def test_a_call_that_waits_for_the_conversion_gets_an_id(db, call, is_prepared):
         "SELECT setval('t_id_seq', nextval('t_id_seq') + 100, false) FROM t",
         f"{INSERT}; SELECT setval('t_id_seq', currval('t_id_seq') + 99)",
         "SELECT nextval('t_id_seq'); SELECT reserve(currval('t_id_seq') + 1)",
+        "SELECT nextval('t_id_seq'); SELECT reserve_by_text(currval('t_id_seq') + 1)",
         """DO $$ DECLARE s regclass := 't_id_seq'; first bigint := nextval(s);
            BEGIN PERFORM nextval('other'), setval(s, first + 99); END $$""",
     ],
@@ -115,6 +116,8 @@ def test_a_block_of_values_cannot_be_reserved(db, block):
     preload(db)
     db.execute(
         """CREATE FUNCTION reserve(bigint) RETURNS bigint RETURN setval('t_id_seq', $1);
+           CREATE FUNCTION reserve_by_text(bigint) RETURNS bigint LANGUAGE sql
+               AS $$SELECT setval('t_id_seq', $1)$$;
            CREATE SEQUENCE other""",
         block,
         CONVERT,
@@ -129,10 +132,11 @@ def test_a_loader_can_still_set_the_sequence_to_the_highest_id(db):
     preload(db)
     with db.connect() as session:
         session.execute(CONVERT)
-        for reset in ["max(id)", "max(id) + 1, false", "min(id)"]:
+        for reset in ["max(id)", "max(id) + 1, false", "min(id)", "max(9e18)::bigint"]:
             session.execute(f"SELECT nextval('t_id_seq'); {INSERT}")
             assert session.value(f"SELECT setval('t_id_seq', {reset}) FROM t") > 0
     db.execute(INSERT, "SELECT setval('t_id_seq', max(id) + 1) FROM t")
+    db.execute("CREATE SEQUENCE plain; SELECT setval('plain', snowflake_id() + 100)")
 
 
 @pytest.mark.parametrize("function", ["counter_block", "counter_stripe"])

@@ -211,6 +211,8 @@ def test_anything_else_with_such_a_row_is_a_blocker(session, holder):
         ("SELECT total / 2 FROM (SELECT sum(sid) FROM s1) AS s (total)", True),
         ("SELECT div(sum(id), 2) AS a, sum(n) / 2 AS b, sum(id) % 2 AS c FROM t", False),
         ("SELECT count(id) / 2 AS a, sum(id) / 2.0 AS b, max(id) / sum(n) AS c FROM t", False),
+        ("SELECT sum(id)::numeric::bigint / 2 FROM t", False),
+        ("SELECT pg_size_bytes(pg_size_pretty(sum(id))) / 2 FROM t", False),
     ],
 )
 def test_a_division_that_would_no_longer_round_is_a_blocker(session, query, would_change):

@@ -154,6 +154,19 @@ def test_it_refuses_and_says_why(db, change, error, words):
     assert db.value("SELECT count(*) FROM pg_sequence WHERE seqincrement > 50") == 0
 
 
+@pytest.mark.parametrize("call", ["convert_plan('t')", "revert_sequence('t_id_seq')"])
+def test_anothers_table_that_the_sequence_feeds_is_named(db, call):
+    create(db)
+    db.execute(
+        CONVERT,
+        """CREATE TABLE theirs (id bigint DEFAULT nextval('t_id_seq'));
+           GRANT SELECT ON theirs TO PUBLIC;
+           ALTER TABLE t OWNER TO pg_monitor""",
+    )
+    with pytest.raises(errors.InsufficientPrivilege, match="must be owner of table public.theirs"):
+        db.execute("SET ROLE pg_monitor", f"SELECT snowflake_{call}")
+
+
 def test_a_rollback_leaves_the_sequence_as_it_was(db):
     create(db)
     db.execute("BEGIN", CONVERT, INSERT, "ROLLBACK")

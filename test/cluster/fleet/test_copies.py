@@ -121,6 +121,26 @@ def test_the_manuals_cures_work_in_a_session_that_was_refused(cluster, original,
         assert session.value(NEW_ID) > 0
 
 
+def test_a_refused_session_takes_a_range_that_is_reloaded_just_then(cluster, original):
+    with restart(cluster.base_backup(original)).connect() as session:
+        with pytest.raises(errors.ObjectNotInPrerequisiteState):
+            session.execute(NEW_ID)
+        session.execute("ALTER SYSTEM SET snowflake.machine_id = 20")
+        assert session.value(f"{MACHINE} WHERE pg_reload_conf()") == 20
+
+
+def test_a_clone_that_goes_back_to_its_originals_range_refuses_in_an_idle_database(
+    cluster, original
+):
+    original.execute("CREATE DATABASE idle")
+    original.other("idle").execute("CREATE EXTENSION snowflake", NEW_ID)
+    clone = restart(cluster.base_backup(original), "b")
+    clone.set("snowflake.machine_id", 20)
+    clone.execute(NEW_ID)
+    clone.set("snowflake.machine_id", RANGE)
+    assert_refuses(clone.other("idle"), "base backup")
+
+
 def test_a_copy_under_a_map_gets_a_hint_that_works(cluster, original):
     original.set("snowflake.machine_map", "*=0..31")
     original.execute(NEW_ID)
@@ -203,6 +223,18 @@ def test_a_restore_in_place_passes_and_so_does_its_container_made_again(cluster,
     assert_inherited(restart(original, "made-again"))
     assert len(new_ids(original.other("idle"))) == 1000
     assert_refuses(restart(cluster.base_backup(original)), "base backup")
+
+
+def test_so_it_does_where_that_cannot_be_noted_in_a_file(cluster, original):
+    put_in_place_of(original, cluster.base_backup(original))
+    (original.data / "snowflake_accepted_backup").mkdir()
+    assert_own(restart(original))
+    assert_inherited(restart(original, "made-again"))
+
+
+def test_a_label_that_cannot_be_read_is_no_sign(original):
+    (original.data / "backup_label.old").write_text("START WAL LOCATION: FF/0")
+    assert_inherited(restart(original, "made-again"))
 
 
 @either_form

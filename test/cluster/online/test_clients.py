@@ -44,6 +44,48 @@ def test_changes_at_every_step_arrive_though_vacuum_reuses_their_places(db, acto
     assert_sound(db)
 
 
+def test_rows_come_and_go_and_vacuum_cuts_their_pages_off(db, actor):
+    call = actor(family(db))
+    call.start_until("building the indexes of", CALL)
+    size = "SELECT pg_relation_size('parents')"
+    db.execute("INSERT INTO parents (name) SELECT 'q' || generate_series(1, 1000)")
+    db.execute("DELETE FROM parents WHERE id > 50")
+    call.go_on_until("catching up", "building the indexes of")
+    wait_until(lambda: db.execute("VACUUM parents") or db.value(size) == 8192)
+    rows = rows_of(db)
+    call.finish()
+    assert rows_of(db) == rows
+
+
+def test_the_callers_isolation_level_loses_no_change(db, actor):
+    call = actor(family(db))
+    call.session.execute("SET default_transaction_isolation = 'repeatable read'")
+    call.start_until("planned", CALL)
+    db.execute(CHANGES)
+    rows = rows_of(db)
+    call.finish()
+    assert rows_of(db) == rows
+
+
+def test_vacuum_and_ddl_are_kept_out_before_clients_are(db, actor):
+    family(db).execute("CREATE VIEW v AS TABLE children")
+    call = actor(db)
+    call.start_until("planned", CALL)
+    shadow = db.value("SELECT 'pg_toast.snowflake_shadow_' || 'children'::regclass::oid")
+    toast = "SELECT reltoastrelid::regclass::text FROM pg_class WHERE oid = %s::regclass"
+    for statement in [
+        f"VACUUM {db.value(toast, 'children')}",
+        f"VACUUM {db.value(toast, shadow)}",
+        f"SELECT pg_relation_size('{shadow}')",
+        "ALTER VIEW v RENAME TO w",
+    ]:
+        with pytest.raises(errors.LockNotAvailable):
+            db.execute("SET lock_timeout = 20", statement)
+            pytest.fail(statement)
+    db.execute(CHANGES)
+    call.finish()
+
+
 def test_a_vacuum_of_the_whole_database_does_no_harm(db, actor):
     family(db)
     call = actor(db)
@@ -89,6 +131,21 @@ def test_an_open_transaction_is_waited_for_and_holds_no_one_else_up(db, actor):
     ]
 
 
+@pytest.mark.parametrize("statement", [CALL, CLEAR])
+def test_nor_does_one_hold_writers_up_at_the_start_or_in_clearing(db, actor, statement):
+    call, killed = actor(family(db)), actor(db)
+    if statement == CLEAR:
+        killed.start_until("copying", CALL)
+        assert db.value("SELECT pg_terminate_backend(%s, 60000)", killed.pid)
+    with db.connect() as slow:
+        slow.execute("BEGIN; INSERT INTO parents DEFAULT VALUES")
+        call.start(statement)
+        db.execute("SET lock_timeout = '5s'; INSERT INTO parents DEFAULT VALUES")
+        slow.execute("COMMIT")
+    call.finish()
+    assert leftovers(db) == []
+
+
 def test_it_lets_go_if_a_view_reads_a_table_that_a_client_has_locked(db, actor):
     family(db).execute(
         "CREATE TABLE stage (); CREATE MATERIALIZED VIEW m AS SELECT id FROM parents, stage"
@@ -125,6 +182,21 @@ def test_a_long_log_is_not_applied_while_clients_wait(db, actor):
     call.finish()
     assert "step 4 of 7: caught up with 3000 changed rows" in heard
     assert db.value("SELECT count(*) FROM parents") == 3050
+
+
+@pytest.mark.slow
+def test_it_gives_up_if_clients_outrun_it_ten_times(db, actor):
+    family(db).execute("CREATE TABLE toys (size integer)")
+    call = actor(db)
+    call.start_until("planned", "CALL snowflake_widen_online('{}', '{toys.size}')")
+    for tries in range(10):
+        if tries:
+            call.go_on_until("swapping", "planned")
+            call.go_on_until("planned", "swapping")
+        db.execute(f"INSERT INTO toys SELECT generate_series(0, {2000 << tries})")
+    with pytest.raises(errors.ObjectInUse, match="faster than they can be copied"):
+        call.finish()
+    assert leftovers(db) == []
 
 
 def test_access_that_is_revoked_meanwhile_stays_revoked(db, actor):

@@ -1,5 +1,6 @@
 """Whatever goes wrong, the tables are whole, and all narrow or all wide."""
 
+import os
 import signal
 from contextlib import suppress
 
@@ -18,7 +19,7 @@ from widening import (
     width_of,
 )
 
-from harness.process import as_server_user, run
+from harness.process import as_server_user, run, wait_until
 
 POINTS = ["preparing", "copying", "stored", "building the indexes of", "catching up", "comparing"]
 POINTS += ["swapping", "planned", "locked", "emptied", "altered", "swapped", "analyzing"]
@@ -70,6 +71,30 @@ def test_a_cancel_leaves_nothing_behind(db, actor, point):
     assert leftovers(db) == [] and call.session.rows("SELECT FROM pg_ls_tmpdir()") == []
 
 
+def test_the_second_signal_of_a_cancel_does_not_stop_the_clearing(db, actor):
+    call = actor(family(db))
+    call.start_until("copying", CALL)
+    call.director.value("SELECT pg_advisory_lock(%s, hashtext('clearing'))", call.pid)
+    waits = "SELECT virtualtransaction FROM pg_locks WHERE pid = %s AND NOT granted"
+    for _ in range(2):
+        earlier = db.column(waits, call.pid)
+        os.kill(call.pid, signal.SIGINT)
+        wait_until(lambda: db.column(waits, call.pid) not in [[], earlier])
+    with pytest.raises(errors.QueryCanceled):
+        call.finish()
+    assert leftovers(db) == []
+
+
+def test_a_cancel_at_the_end_waits_for_no_writer(db, actor):
+    call = actor(family(db))
+    call.start_until("analyzing", CALL)
+    with db.connect() as writer, pytest.raises(errors.QueryCanceled) as info:
+        writer.execute(f"BEGIN; {CHANGES}")
+        call.session.cancel()
+        call.query.result(60)
+    assert "clear away" not in info.value.diag.message_hint
+
+
 @pytest.mark.parametrize("point", some_quick("stored", "swapped"))
 def test_a_killed_backend(db, actor, point):
     call = actor(family(db))
@@ -112,6 +137,18 @@ def test_a_full_disk(cluster, actor, point):
     assert rows_of(server) == rows and width_of(server) in ["integer", "bigint"]
     server.execute(CALL)
     assert_whole(server, "analyzing", rows)
+
+
+def test_a_temporary_file_that_cannot_be_written_is_named(cluster, actor):
+    db = cluster.start()
+    call = actor(family(db))
+    call.start_until("comparing", CALL)
+    run("prlimit", "--pid", call.pid, "--fsize=0:", cwd="/", **as_server_user())
+    call.go_on_until("clearing", "comparing")
+    run("prlimit", "--pid", call.pid, "--fsize=unlimited:", cwd="/", **as_server_user())
+    with pytest.raises(errors.Error, match="could not use the temporary file"):
+        call.finish()
+    assert (width_of(db), leftovers(db)) == ("integer", [])
 
 
 def test_an_empty_list_only_clears_and_only_the_callers_tables(db, actor):
@@ -179,6 +216,40 @@ def test_ddl_meanwhile_stops_it(db, actor, change):
     assert leftovers(db) == []
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "TRUNCATE toys",
+        "ALTER TABLE toys DROP CONSTRAINT toys_child_fkey",
+        "ALTER TABLE toys ALTER name SET STORAGE EXTENDED",  # which brings a TOAST table
+        "DROP TABLE toys",
+    ],
+)
+def test_so_does_ddl_on_a_table_without_indexes(db, actor, change):
+    family(db).execute(
+        """CREATE TABLE toys (child integer REFERENCES children, name text);
+           ALTER TABLE toys ALTER name SET STORAGE PLAIN; INSERT INTO toys VALUES (99)""",
+        "VACUUM FULL toys",
+    )
+    call = actor(db)
+    call.start_until("catching up", CALL)
+    db.execute(change)
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="toys was changed") as info:
+        call.finish()
+    assert "clear away" not in info.value.diag.message_hint
+    assert (width_of(db), leftovers(db)) == ("integer", [])
+
+
+def test_clients_go_on_if_drop_owned_takes_a_log(db, actor):
+    family(db).execute(f"CREATE ROLE {db.name}; ALTER TABLE children OWNER TO {db.name}")
+    call = actor(db)
+    call.start_until("swapping", CALL)
+    db.execute(f"ALTER TABLE children OWNER TO postgres; DROP OWNED BY {db.name}", CHANGES)
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="was changed"):
+        call.finish()
+    assert (width_of(db), leftovers(db)) == ("integer", [])
+
+
 def test_ddl_that_touches_no_row_is_carried_along(db, actor):
     call = actor(family(db))
     pause_at("swapping", db, call)
@@ -204,6 +275,16 @@ def test_a_check_that_only_narrow_values_pass_stops_it(db, actor, is_late):
     assert (width_of(db), leftovers(db)) == ("integer", [])
 
 
+def test_no_check_is_made_that_alter_table_would_not_make(db):
+    family(db).execute(
+        """ALTER TABLE parents ADD CHECK (id < 0) NOT VALID,
+               ADD CHECK (name <> current_setting('application_name'))""",
+        "SET application_name = p1",
+        CALL,
+    )
+    assert width_of(db) == "bigint"
+
+
 def test_no_writer_waits_while_clearing_waits_for_a_vacuum(db, actor):
     call, vacuum, clearing = actor(family(db)), actor(db), actor(db)
     pause_at("swapping", db, call)
@@ -223,10 +304,29 @@ def test_it_stops_if_a_copy_differs_from_its_table(db, actor, damaged):
     call.start_until("comparing", CALL)
     db.execute(
         "CREATE EXTENSION pg_surgery",
-        f"""SELECT heap_force_kill({damaged}, '{{"(0,9)"}}') FROM pg_class
+        f"""SELECT heap_force_kill({damaged}, '{{"(0,1)"}}') FROM pg_class
             WHERE relname = 'snowflake_shadow_' || 'children'::regclass::oid""",
     )
     with pytest.raises(errors.DataCorrupted, match="copy of table children differs"):
+        call.finish()
+    assert (width_of(db), leftovers(db)) == ("integer", [])
+
+
+@pytest.mark.parametrize(
+    "place, name", [("(0,9)", "'other'"), ("(0,9)", "NULL"), ("(0,51)", "'other'")]
+)
+def test_it_stops_at_a_row_that_no_trigger_saw(db, actor, place, name):
+    call = actor(family(db))
+    call.start_until("comparing", CALL)
+    db.execute("CREATE EXTENSION pg_surgery")
+    if place == "(0,9)":
+        db.execute("""SELECT heap_force_kill('parents', '{"(0,9)"}')""", "VACUUM parents")
+    with db.connect() as session, session.transaction(force_rollback=True):
+        session.execute("DELETE FROM children WHERE parent = 9")
+        session.execute("DELETE FROM parents WHERE id = 9")
+        assert session.value(f"INSERT INTO parents VALUES (9, {name}) RETURNING ctid") == place
+        session.execute("SELECT heap_force_freeze('parents', ARRAY[%s::tid])", [place])
+    with pytest.raises(errors.DataCorrupted, match="missing or different"):
         call.finish()
     assert (width_of(db), leftovers(db)) == ("integer", [])
 

@@ -121,8 +121,21 @@ def test_tablespaces_stay(cluster):
         "CREATE EXTENSION snowflake",
         FAMILY,
         "ALTER TABLE children SET TABLESPACE far; CREATE INDEX ON children (parent) TABLESPACE far",
+        # Widening makes these two again in the other order.
+        "CREATE UNIQUE INDEX ON children (id, parent) TABLESPACE far",
+        "ALTER TABLE children ADD UNIQUE (id, parent)",
     )
     assert_like_widen(db, "'{parents, children}'", "SET default_tablespace = far")
+
+
+def test_of_two_indexes_that_are_alike_each_keeps_its_own_file(db):
+    db.execute(
+        FAMILY,
+        "CREATE UNIQUE INDEX loose ON children (id, parent) WITH (fillfactor = 10)",
+        "ALTER TABLE children ADD CONSTRAINT tight UNIQUE (id, parent)",
+        CALL,
+    )
+    assert db.value("SELECT pg_relation_size('loose') > pg_relation_size('tight')")
 
 
 def test_an_owner_needs_no_more_and_row_security_hides_no_row(db):
@@ -150,6 +163,14 @@ def test_an_owner_needs_no_more_and_row_security_hides_no_row(db):
             """CREATE ACCESS METHOD other TYPE TABLE HANDLER heap_tableam_handler;
                ALTER TABLE children SET ACCESS METHOD other""",
             "table public.children has the access method other",
+        ),
+        (
+            # No build of TimescaleDB is at hand, so this has only its name and a schema.
+            """CREATE EXTENSION pgcrypto; CREATE SCHEMA chunks;
+               ALTER EXTENSION pgcrypto ADD SCHEMA chunks;
+               CREATE TABLE chunks.first () INHERITS (children);
+               UPDATE pg_extension SET extname = 'timescaledb' WHERE extname = 'pgcrypto'""",
+            "chunks.first is managed by timescaledb",
         ),
         ("CREATE TEMP TABLE brief () INHERITS (children)", "brief is temporary"),
         ("ALTER TABLE parents SET (user_catalog_table)", "is used as a catalog"),
@@ -179,6 +200,33 @@ def test_what_it_does_not_cover_is_refused_by_name(db, setup, words):
         with pytest.raises(errors.FeatureNotSupported, match=words):
             session.execute(CALL)
     assert (heard, leftovers(db)) == ([], [])
+
+
+def test_so_is_a_partition_that_is_half_detached(db):
+    db.execute(
+        FAMILY,
+        """CREATE TABLE visits (child integer REFERENCES children, day date)
+               PARTITION BY LIST (day);
+           CREATE TABLE never PARTITION OF visits FOR VALUES IN (NULL)""",
+    )
+    with db.connect() as reader, pytest.raises(errors.LockNotAvailable):
+        reader.execute("BEGIN; TABLE visits")
+        db.execute(
+            "SET lock_timeout = 50", "ALTER TABLE visits DETACH PARTITION never CONCURRENTLY"
+        )
+    with pytest.raises(errors.FeatureNotSupported, match="never is being detached"):
+        db.execute(CALL)
+
+
+def test_so_are_the_blockers_of_conversion(db):
+    db.execute(FAMILY, "CREATE VIEW v AS SELECT id::smallint FROM parents")
+    with pytest.raises(errors.DependentObjectsStillExist, match="view public.v"):
+        db.execute(CALL)
+
+
+def test_a_read_only_session_makes_no_shadow(db):
+    with pytest.raises(errors.ReadOnlySqlTransaction, match="snowflake_widen_online"):
+        db.execute(FAMILY, "SET default_transaction_read_only = on", CALL)
 
 
 @pytest.mark.parametrize(
@@ -211,7 +259,6 @@ def test_what_only_trying_shows_is_refused_before_any_row_is_copied(db, setup, e
     [
         (["BEGIN", CALL], errors.ActiveSqlTransaction),
         ([f"SELECT; {CALL}"], errors.ActiveSqlTransaction),
-        (["SET default_transaction_read_only = on", CALL], errors.ReadOnlySqlTransaction),
         (["SET ROLE pg_monitor", CALL], errors.InsufficientPrivilege),
         (["CALL snowflake_widen_online('{parents}', '{children.note}')"], errors.DatatypeMismatch),
         (["CALL snowflake_widen_online('{parents, NULL}')"], errors.NullValueNotAllowed),

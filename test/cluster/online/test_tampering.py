@@ -24,7 +24,8 @@ DEEDS = [
 SLY = """CREATE TABLE orders (statement text); GRANT ALL ON orders TO PUBLIC;
     CREATE FUNCTION act() RETURNS void LANGUAGE plpgsql AS $$DECLARE statement text; BEGIN
         FOR statement IN DELETE FROM public.orders o
-            WHERE o.statement !~ '^(ALTER TABLE|CREATE)' OR NOT EXISTS (TABLE public.parents)
+            WHERE o.statement !~ '^(ALTER TABLE|CREATE|DECLARE)'
+                OR NOT EXISTS (TABLE public.parents)
             RETURNING *
         LOOP EXECUTE statement; END LOOP; END$$;
     CREATE FUNCTION sly(text) RETURNS text IMMUTABLE LANGUAGE plpgsql
@@ -75,6 +76,27 @@ def test_the_trigger_function_writes_for_no_one_else(owner):
                EXECUTE FUNCTION snowflake_internal._snowflake_log_change('1260')""",
             "INSERT INTO parents DEFAULT VALUES",
         )
+    with pytest.raises(errors.TriggerProtocolViolated):
+        owner.execute("SELECT snowflake_internal._snowflake_log_change()")
+
+
+@pytest.mark.parametrize("change", ["OWNER TO postgres", "SET ACCESS METHOD other"])
+def test_a_table_that_changes_before_its_turn_gets_no_shadow(db, owner, actor, change):
+    db.execute(
+        """CREATE ACCESS METHOD other TYPE TABLE HANDLER heap_tableam_handler;
+           ALTER TABLE children DROP CONSTRAINT children_parent_fkey"""
+    )
+    call = actor(owner)
+    call.start_until("preparing", CALL)
+    db.execute(f"ALTER TABLE children {change}")
+    with pytest.raises(errors.FeatureNotSupported, match="not an ordinary table of yours"):
+        call.finish()
+    assert leftovers(db) == []
+
+
+def test_nor_does_a_catalog(db):
+    with pytest.raises(errors.FeatureNotSupported, match="not an ordinary table"):
+        db.execute("CALL snowflake_widen_online('{}', '{pg_inherits.inhseqno}')")
 
 
 @pytest.mark.parametrize(
@@ -83,6 +105,7 @@ def test_the_trigger_function_writes_for_no_one_else(owner):
         ("ALTER ROLE CURRENT_USER SUPERUSER", errors.InsufficientPrivilege),
         ("RESET ROLE", errors.InsufficientPrivilege),
         ("UPDATE public.parents SET name = 'lost' WHERE id = 1", errors.FeatureNotSupported),
+        ("REINDEX TABLE public.parents", errors.ObjectNotInPrerequisiteState),
     ],
 )
 def test_an_indexs_function_runs_as_its_owner_and_loses_no_write(
@@ -104,6 +127,7 @@ def test_an_indexs_function_runs_as_its_owner_and_loses_no_write(
         "ALTER TABLE public.parents ALTER name SET NOT NULL",
         "ALTER TABLE public.parents ADD CHECK (id < 0)",
         "ALTER TABLE public.parents ALTER name TYPE uuid USING NULL",
+        "ALTER TABLE public.parents ADD size integer",
         "CREATE INDEX ON public.parents (name)",
         "ALTER TABLE public.parents DROP CONSTRAINT parents_name_key, ADD UNIQUE (name, id)",
     ],
@@ -120,3 +144,39 @@ def test_nothing_is_slipped_past_the_rows_while_the_files_are_empty(db, owner, a
     db.execute("DELETE FROM orders")
     assert (rows_of(db), width_of(db), leftovers(db)) == (rows, "integer", [])
     assert_sound(db)
+
+
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        ("INDEX {} (name)", "UNIQUE INDEX {} (name)"),
+        ("UNIQUE INDEX {} (name)", "UNIQUE INDEX {} (name) NULLS NOT DISTINCT"),
+        ("INDEX {} (name)", "INDEX {} (name DESC)"),
+        ("INDEX {} (name) WHERE name > 'p'", "INDEX {} (name)"),
+        (
+            "INDEX {} USING gist (name gist_trgm_ops (siglen = 32))",
+            "INDEX {} USING gist (name gist_trgm_ops)",
+        ),
+    ],
+)
+def test_no_index_gets_the_file_of_another(db, owner, actor, before, after):
+    owner.execute(SLY, "ALTER TABLE children ADD CHECK (id::text <> sly(''))")
+    db.execute("CREATE EXTENSION pg_trgm", f"CREATE {before.format('old ON parents')}")
+    call = actor(owner)
+    call.start_until("swapping", CALL)
+    order = f"CREATE {after.format('ON public.parents')}; DROP INDEX public.old"
+    db.rows("INSERT INTO orders VALUES (%s) RETURNING 1", order)
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="not like its copy"):
+        call.finish()
+
+
+def test_no_file_is_swapped_under_a_cursor(db, owner, actor):
+    owner.execute(SLY, "ALTER TABLE children ADD CHECK (id::text <> sly(''))")
+    owner.execute("CREATE TABLE a_toy (size integer)")  # which is altered first
+    call = actor(owner)
+    call.start_until(
+        "swapping", "CALL snowflake_widen_online('{parents, children}', '{a_toy.size}')"
+    )
+    db.execute("INSERT INTO orders VALUES ('DECLARE c CURSOR FOR TABLE public.a_toy')")
+    with pytest.raises(errors.ObjectInUse, match="snowflake_widen_online"):
+        call.finish()

@@ -173,3 +173,17 @@ def test_a_deferred_foreign_key_and_a_trigger_stop_no_move(server):
         session.execute("INSERT INTO notes VALUES (1); INSERT INTO events VALUES (1)")
     assert server.column("SELECT id FROM strays") == [1]
     assert server.value("SELECT count(*) FROM events") == 2
+
+
+def test_without_a_trigger_a_move_leaves_the_callers_constraints_as_they_are(server):
+    create(server)
+    server.execute(
+        CATCH_ALL,
+        f"INSERT INTO events VALUES ({OLD_ID})",
+        "CREATE TABLE notes (event bigint REFERENCES events DEFERRABLE)",
+    )
+    with server.connect() as session, session.transaction():
+        session.execute("SET CONSTRAINTS ALL DEFERRED")
+        assert len(make(session, LAST_YEAR)) == 12
+        session.execute("INSERT INTO events VALUES (1); INSERT INTO notes VALUES (1)")
+        session.execute("DELETE FROM events WHERE id = 1; INSERT INTO events VALUES (1)")

@@ -7,6 +7,8 @@ from copying import ROWS, copy, is_batched, wal_bytes_a_row
 from psycopg import errors
 from support import internal, major_version, rises
 
+from harness.process import wait_until
+
 GENERATORS = {
     "snowflake_id()": "bigint",
     "snowflake_id('js', 5)": "bigint",
@@ -186,3 +188,13 @@ def test_a_check_that_reads_the_table_misses_its_batch_as_with_a_sequence(sessio
         session.execute("INSERT INTO t (n) SELECT generate_series(1, 9)")
     copy(session, lines=range(9))
     assert session.value("SELECT count(*) FROM t") == 9
+
+
+def test_a_subscriber_fills_a_column_of_its_own(cluster):
+    publisher, subscriber = cluster.start({"wal_level": "logical"}), cluster.start()
+    publisher.execute("CREATE TABLE t AS SELECT 1 AS n; CREATE PUBLICATION p FOR TABLE t")
+    subscriber.execute(
+        f"CREATE TABLE t ({COLUMNS})",
+        f"CREATE SUBSCRIPTION s CONNECTION '{publisher.dsn}' PUBLICATION p",
+    )
+    wait_until(lambda: subscriber.value("SELECT count(id) FROM t") == 1)

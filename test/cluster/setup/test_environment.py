@@ -166,6 +166,20 @@ def test_default_privileges_that_withhold_functions_leave_the_internal_ones_open
     assert keeper.psql(TOUR) == "7|t|t|5|done|m\n"
 
 
+def test_default_privileges_tie_no_role_to_the_internal_functions(db):
+    db.execute(
+        "DROP EXTENSION snowflake; ALTER DEFAULT PRIVILEGES GRANT ALL ON FUNCTIONS TO pg_monitor",
+        "CREATE EXTENSION snowflake",
+    )
+    assert (
+        db.column(
+            """SELECT DISTINCT grantee FROM pg_proc, aclexplode(proacl)
+           WHERE pronamespace = 'snowflake_internal'::regnamespace AND grantee <> proowner"""
+        )
+        == [0]
+    )
+
+
 def test_a_role_with_no_grants_makes_ids_but_cannot_pick_the_machine_id(cluster):
     server = cluster.start()
     server.execute("CREATE ROLE guest LOGIN")

@@ -71,6 +71,44 @@ def test_a_server_without_the_bug_prunes(db, new):
     assert scans(db, f"SELECT * FROM t WHERE {new}") == ["index on t1", "index on t2"][is_mended:]
 
 
+def lacks_a_fix(db):
+    major, minor = divmod(int(db.value("SHOW server_version_num")), 10000)
+    return minor < {15: 20, 16: 16, 17: 12, 18: 7, 19: 1}[major]
+
+
+@pytest.mark.parametrize("new", FILTERS)
+def test_a_server_without_either_prunes_by_several_columns_too(db, new):
+    db.execute(BY_TENANT.replace("(1, MAXVALUE)", "(1, 100000)"))
+    read = scans(db, f"SELECT * FROM t WHERE tenant = 1 AND {new}")
+    assert ("index on t1" in read) == lacks_a_fix(db)
+
+
+@pytest.mark.parametrize("key", ["LIST (id)", "RANGE (tenant, kind)"])
+def test_other_keys_are_at_no_risk(db, key):
+    db.execute(
+        f"""CREATE TABLE t (id bigint, tenant integer, kind integer) PARTITION BY {key};
+            CREATE TABLE t1 PARTITION OF t DEFAULT"""
+    )
+    assert "ROW(" not in "".join(db.column(f"EXPLAIN SELECT * FROM t WHERE {FILTERS[0]}"))
+
+
+def test_an_expression_in_the_key_may_be_the_id(db):
+    db.execute(
+        """CREATE TABLE t (id bigint, tenant integer) PARTITION BY RANGE (tenant, (id + 0));
+           CREATE TABLE t1 PARTITION OF t DEFAULT"""
+    )
+    plan = "".join(db.column(f"EXPLAIN SELECT * FROM t WHERE {FILTERS[0]}"))
+    assert ("ROW(" in plan) == lacks_a_fix(db)
+
+
+def test_a_server_that_has_the_extension_gets_the_comparison_that_no_range_can_replace(db):
+    db.execute(WITH_DEFAULT)
+    link_to_itself(db, ", extensions 'snowflake'")
+    query = "SELECT * FROM far.t WHERE snowflake_time(id) > (SELECT timestamptz '2030-01-01')"
+    (remote,) = [line for line in db.column(f"EXPLAIN VERBOSE {query}") if "Remote SQL" in line]
+    assert "snowflake_time" in remote
+
+
 def test_no_internal_function_goes_to_another_server(db):
     db.execute(WITH_DEFAULT)
     link_to_itself(db, ", extensions 'snowflake'")

@@ -123,6 +123,9 @@ def test_row_security_is_no_obstacle_and_a_policy_is_a_filter_too(db):
         "snowflake_time(id) > now() - n * interval '1 second'",
         "snowflake_time(id) <> now()",
         f"snowflake_time(id + 0) {RECENT}",
+        f"snowflake_time(id, repeat('default', sign(id)::integer)) {RECENT}",
+        """id <> snowflake_internal._snowflake_time_mark(0, 'default')
+           AND snowflake_time(id) <> now()""",
         f"(snowflake_time(id) {RECENT}) IS NOT FALSE",
         f"other.snowflake_time(id) {RECENT}",
     ],
@@ -134,6 +137,7 @@ def test_anything_else_is_left_alone(db, condition):
            LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN public.snowflake_time($1); END'"""
     )
     assert scans(db, f"SELECT * FROM t WHERE {condition}") == [f"all of t{n}" for n in (1, 2, 3)]
+    assert "_bound" not in "".join(db.column(f"EXPLAIN SELECT * FROM t WHERE {condition}"))
 
 
 @pytest.mark.parametrize(
@@ -144,6 +148,61 @@ def test_an_index_on_the_time_itself_goes_on_serving(db, index):
     db.execute(f"CREATE INDEX theirs ON t1 {index}")
     query = "EXPLAIN SELECT * FROM t1 WHERE n = 9000 AND snowflake_time(id) > '2024-01-01'"
     assert "using theirs" in db.column(query)[0]
+
+
+def test_an_index_on_another_field_is_no_index_on_the_time(db):
+    create(db)
+    db.execute("CREATE INDEX ON t (((snowflake_decode(id)).machine_id))")
+    assert scans(db, f"SELECT * FROM t WHERE snowflake_time(id) {RECENT}") == ["index on t3"]
+
+
+def test_only_a_hundred_conditions_become_ranges(db):
+    db.execute("CREATE TABLE t (id bigint)")
+    conditions = " AND ".join(f"snowflake_time(id) > '{2024 + n}-01-01'" for n in range(150))
+    plan = "".join(db.column(f"EXPLAIN SELECT * FROM t WHERE {conditions}"))
+    assert plan.count("snowflake_time(") == 50
+
+
+def test_between_takes_an_id_that_is_no_tables(db):
+    db.execute("CREATE TABLE t AS SELECT snowflake_id() AS id")
+    with db.connect() as session:
+        session.execute(
+            """SET plan_cache_mode = force_generic_plan;
+               PREPARE q (bigint) AS SELECT count(*) FROM t, unnest(ARRAY[id]) AS x
+               WHERE snowflake_between(x, '2024-01-01', 'infinity')
+                   AND snowflake_between($1, '2024-01-01', 'infinity')"""
+        )
+        assert [session.value(f"EXECUTE q ({id})") for id in ["1", "snowflake_id()"]] == [0, 1]
+
+
+def test_a_check_with_between_excludes_its_table(db):
+    db.execute(
+        """CREATE TABLE t (
+               id bigint CHECK (snowflake_between(id, '2024-01-01 UTC', '2025-01-01 UTC')))"""
+    )
+    query = "SELECT * FROM t WHERE snowflake_time(id) > '2026-01-01'"
+    assert scans(db, query, "SET constraint_exclusion = on") == []
+
+
+@pytest.mark.parametrize(
+    "look_alike",
+    [
+        """CREATE FUNCTION _snowflake_id_bound(text, timestamptz, snowflake_layout) RETURNS bigint
+           RETURN 0""",
+        """ALTER FUNCTION snowflake_internal._snowflake_id_bound RENAME TO gone;
+           ALTER FUNCTION snowflake_internal._uuid7_bound RENAME TO _snowflake_id_bound""",
+        "REVOKE ALL ON FUNCTION snowflake_internal._snowflake_moment_of_date FROM PUBLIC",
+    ],
+)
+def test_a_helper_that_is_not_ours_or_not_allowed_is_not_called(db, look_alike):
+    db.execute(
+        "CREATE TABLE t AS SELECT snowflake_id() AS id; GRANT SELECT ON t TO PUBLIC", look_alike
+    )
+    with db.connect() as session:
+        session.execute("SET ROLE pg_monitor")
+        assert (
+            session.value("SELECT count(*) FROM t WHERE snowflake_time(id) > current_date - 1") == 1
+        )
 
 
 def test_partitions_by_the_time_itself_are_still_pruned(db):

@@ -2,6 +2,7 @@
 
 import pytest
 from psycopg import errors
+from sequences import CUSTOM
 from support import move, owned_database
 
 JS = "CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_id('js'))"
@@ -29,6 +30,7 @@ def test_every_way_to_read_it_is_refused(db):
         "SELECT (SELECT snowflake_time(id)) FROM t",
         f"SELECT * FROM barred WHERE {RECENT}",
         f"SELECT * FROM (TABLE t UNION ALL TABLE t) AS u WHERE {RECENT}",
+        "SELECT * FROM (SELECT snowflake_time(id) FROM t UNION ALL SELECT now() FROM t) AS u",
         f"WITH c AS MATERIALIZED (TABLE t) SELECT * FROM c WHERE {RECENT}",
         f"{ROW} RETURNING snowflake_time(id)",
         "CREATE MATERIALIZED VIEW m AS SELECT snowflake_time(id) FROM t",
@@ -76,6 +78,23 @@ def test_a_prepared_statement_notices_a_new_default(db):
         session.execute(f"PREPARE q AS SELECT * FROM u WHERE {RECENT}; EXECUTE q")
         db.execute("ALTER TABLE t ALTER id SET DEFAULT snowflake_id('js')")
         assert_refused(session, "EXECUTE q")
+
+
+def test_a_prepared_statement_notices_a_sequences_new_layout(db):
+    db.execute("CREATE SEQUENCE s; SELECT snowflake_convert_sequence('s')")
+    db.execute("CREATE TABLE u (id bigint DEFAULT nextval('s'))")
+    with db.connect() as session:
+        session.execute(f"PREPARE q AS SELECT * FROM u WHERE {RECENT}; EXECUTE q")
+        db.execute("ALTER SEQUENCE s CACHE 2")
+        assert_refused(session, "EXECUTE q")
+
+
+def test_a_default_that_tells_no_layout_passes(db):
+    db.execute(f"CREATE SEQUENCE s; SELECT snowflake_convert_sequence('s', '{CUSTOM}')")
+    too_long = f"snowflake_id('js{' ' * 999}'::text)"
+    for default in ["nextval('s')", too_long, "snowflake_id(current_setting('app.layout'))"]:
+        db.execute(f"DROP TABLE IF EXISTS u; CREATE TABLE u (id bigint DEFAULT {default})")
+        assert db.rows(f"SELECT * FROM u WHERE {RECENT}") == []
 
 
 def test_what_is_stored_with_the_wrong_layout_restores(cluster, server):

@@ -52,6 +52,17 @@ def test_equal_times_stay_equal_where_a_query_can_tell(events):
         ("SELECT DISTINCT ON (created_at) n / 3 FROM dated ORDER BY created_at LIMIT 2", [0, 1]),
         ("SELECT count(*) FROM dated GROUP BY created_at ORDER BY created_at LIMIT 1", [3]),
         ("SELECT rank() OVER (ORDER BY created_at) FROM dated ORDER BY created_at LIMIT 2", [1, 1]),
+        ("SELECT DISTINCT ON (created_at) n FROM dated ORDER BY created_at, id LIMIT 2", [2, 5]),
+        (
+            """SELECT count(*) FROM dated GROUP BY ROLLUP (n < 0, created_at)
+               ORDER BY created_at DESC LIMIT 2""",
+            [9000, 9000],
+        ),
+        (
+            """SELECT row_number() OVER (ORDER BY created_at, n) FROM dated
+               ORDER BY created_at LIMIT 3""",
+            [1, 2, 3],
+        ),
     ]:
         assert events.column(query) == rows, query
 
@@ -64,8 +75,30 @@ def test_a_layout_for_each_row_is_no_order_of_ids(db):
     assert db.column("SELECT id FROM t ORDER BY snowflake_time(id, layout)") == [2, 1]
 
 
+def test_other_orders_and_other_ids_are_left_alone(events):
+    events.execute(
+        """CREATE FUNCTION by_text(timestamptz, timestamptz) RETURNS integer IMMUTABLE
+               RETURN bttextcmp($2::text COLLATE "C", $1::text);
+           CREATE OPERATOR <<<
+               (LEFTARG = timestamptz, RIGHTARG = timestamptz, FUNCTION = timestamptz_gt);
+           CREATE OPERATOR CLASS backwards FOR TYPE timestamptz USING btree
+               AS OPERATOR 1 <<<, OPERATOR 3 =, FUNCTION 1 by_text"""
+    )
+    for query, first in [
+        ("SELECT n / 3 FROM dated ORDER BY created_at USING <<<", 2999),
+        ("SELECT n / 3 FROM t ORDER BY snowflake_time(id + 0)", 0),
+        ("SELECT x FROM t, unnest('{4194304, 0}'::bigint[]) AS x ORDER BY snowflake_time(x)", 0),
+    ]:
+        assert events.value(f"{query} LIMIT 1") == first, query
+
+
 def test_an_index_on_the_time_itself_goes_on_serving(events):
     events.execute("CREATE INDEX ON t ((n % 100), snowflake_time(id))")
     assert (
         rows_read(events, "SELECT * FROM dated WHERE n % 100 = 0 ORDER BY created_at LIMIT 5") <= 6
     )
+
+
+def test_so_does_one_on_the_time_alone_where_the_id_has_none(events):
+    events.execute("ALTER TABLE t DROP CONSTRAINT t_pkey; CREATE INDEX ON t (snowflake_time(id))")
+    assert rows_read(events, "SELECT * FROM dated ORDER BY created_at LIMIT 5") <= 6

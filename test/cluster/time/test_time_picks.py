@@ -46,6 +46,19 @@ IS_OLD = [
     f"(SELECT created_at FROM snowflake_decode(id)) < {OLD}",
 ]
 OLD_IDS = f"SELECT id FROM t WHERE snowflake_time(id) < {OLD} AND @"
+NEW_IDS = f"SELECT id FROM t WHERE snowflake_time(id) > {OLD} AND @"
+IF_NEW = f"(SELECT true FROM refs WHERE ref = id AND snowflake_time(ref) > {OLD})"
+NOT_NEW = [
+    f"id IN (SELECT ref FROM refs EXCEPT {NEW_IDS})",
+    f"id <> ALL ({NEW_IDS})",
+    f"id <> ALL (ARRAY({NEW_IDS}))",
+    f"0 = (SELECT count(*) FROM ({NEW_IDS} OFFSET 0) AS new WHERE new.id = t.id)",
+    f"{IF_NEW} IS NULL",
+    f"{IF_NEW} IS NOT TRUE",
+    f"{IF_NEW} IS DISTINCT FROM true",
+    f"CASE WHEN {IF_NEW} THEN false ELSE true END",
+    f"coalesce({IF_NEW}, false) < true",
+]
 EXPIRIES = [
     *(f"DELETE FROM t WHERE {condition} AND @" for condition in IS_OLD),
     f"UPDATE t SET n = 0 WHERE snowflake_time(id) < {OLD} AND @",
@@ -79,6 +92,32 @@ EXPIRIES = [
     f"""DELETE FROM refs WHERE m IN (SELECT m FROM refs LEFT JOIN (
             SELECT id, coalesce(snowflake_time(id), now()) AS at FROM t WHERE @) AS d ON id = ref
             WHERE at < {OLD} OR m = 0)""",
+    f"DELETE FROM refs USING t, snowflake_decode(id) WHERE ref = id AND created_at < {OLD} AND @",
+    f"""UPDATE t SET made = at FROM refs LEFT JOIN (
+            SELECT id, coalesce(snowflake_time(id), now()) AS at FROM t WHERE @) AS d ON id = ref
+        WHERE m = n AND (at < {OLD} OR m = 0)""",
+    """DELETE FROM t WHERE @ AND id NOT IN (
+           SELECT id FROM t WHERE @ ORDER BY snowflake_time(id) DESC, n LIMIT 2)""",
+    f"""DELETE FROM t WHERE id IN (SELECT id FROM (
+            SELECT id, lag(snowflake_time(id), 2) OVER (ORDER BY n) AS at FROM t WHERE @
+            ORDER BY n DESC LIMIT 2) AS d WHERE at < {OLD})""",
+    """DELETE FROM t WHERE id IN (SELECT id FROM t WHERE @
+           ORDER BY rank() OVER (ORDER BY snowflake_time(id), n) LIMIT 2)""",
+    f"""DELETE FROM t WHERE id IN (SELECT id FROM (
+            SELECT id, generate_series(snowflake_time(id), {OLD}, '9 years') AS at FROM t WHERE @
+            ) AS d WHERE at IS NOT NULL)""",
+    f"""DELETE FROM refs USING both_ways AS b,
+            LATERAL (SELECT WHERE created_at < {OLD} OFFSET 0) AS o
+        WHERE ref = id AND @""",
+    f"""DELETE FROM t WHERE (id, true) IN (SELECT ref, true FROM refs
+            INTERSECT SELECT id, snowflake_time(id) < {OLD} FROM t WHERE @)""",
+    *(f"DELETE FROM t WHERE @ AND {absence}" for absence in NOT_NEW),
+    f"""DELETE FROM refs USING t LEFT JOIN ({NEW_IDS} OFFSET 0) AS new (new_id) ON new_id = id
+        WHERE ref = id AND new_id IS NULL AND @""",
+    f"""WITH new AS MATERIALIZED ({NEW_IDS})
+        DELETE FROM t WHERE @ AND 0 = (SELECT count(*) FROM new WHERE new.id = t.id)""",
+    f"""WITH new AS MATERIALIZED ({NEW_IDS}),
+        gone AS (DELETE FROM t WHERE id NOT IN (TABLE new) AND @ RETURNING id) TABLE gone""",
     f"MERGE INTO t USING refs ON id = ref AND {IS_OLD[0]} AND @ WHEN MATCHED THEN DELETE",
     f"MERGE INTO t USING refs ON id = ref WHEN MATCHED AND {IS_OLD[0]} AND @ THEN DELETE",
     f"""MERGE INTO t USING refs ON id = ref WHEN MATCHED AND snowflake_time(id) > {OLD}
@@ -131,6 +170,10 @@ def test_a_statement_that_picks_only_real_times_works_under_every_plan(session):
             f"CASE WHEN id < {FIRST} THEN made ELSE snowflake_time(id) END < {OLD}",
             "n <= 2 AND (snowflake_decode(id)).machine_id = 0",
             "n <= 2 AND made > snowflake_time(1)",
+            """CASE WHEN n > 5 THEN snowflake_time(id + 0 / (n - 1)) IS NOT NULL
+               ELSE n = 1 END AND n < 7""",
+            """CASE WHEN n > 5 THEN snowflake_time(id, repeat('default', n / 5)) IS NOT NULL
+               ELSE n = 1 END AND n < 7""",
         ]:
             assert rows_changed(session, f"DELETE FROM t WHERE {condition}") == 2, condition
 
@@ -146,8 +189,39 @@ def test_reading_and_storing_such_a_time_is_no_pick(session):
         """WITH d AS (SELECT * FROM dated WHERE n <= 3 LIMIT 9 FOR UPDATE SKIP LOCKED)
            UPDATE t SET n = 0 FROM d WHERE d.id = t.id""",
         "WITH d AS (DELETE FROM t RETURNING *) SELECT snowflake_time(id) FROM d WHERE n <= 3",
+        f"WITH d AS MATERIALIZED (SELECT FROM t WHERE {IS_OLD[0]} AND n <= 3) TABLE d",
+        f"""MERGE INTO t USING refs ON id = ref WHEN MATCHED AND n IN (4, 5, 6) THEN DELETE
+            WHEN MATCHED AND {IS_OLD[0]} THEN DO NOTHING""",
     ]:
         assert rows_changed(session, statement) == 3
+
+
+def test_a_clients_own_id_is_not_checked_beside_a_rows(session):
+    session.execute(
+        """SET plan_cache_mode = force_generic_plan; PREPARE q (bigint) AS DELETE FROM t WHERE n > 3
+           AND EXISTS (SELECT FROM refs WHERE ref = id
+               HAVING max(snowflake_time(ref)) > snowflake_time($1))"""
+    )
+    assert rows_changed(session, "EXECUTE q (1)") == 4
+
+
+def test_a_check_calls_no_volatile_function_again(session):
+    session.execute("CREATE SEQUENCE s")
+    session.execute(
+        """DELETE FROM refs WHERE ref NOT IN (SELECT ref FROM refs
+           WHERE nextval('s') > 0 AND m = 7 AND age(now(), snowflake_time(ref)) < '1 year')"""
+    )
+    assert session.value("SELECT currval('s')") == 1
+
+
+def test_no_write_goes_unchecked_for_want_of_a_privilege(session):
+    session.execute(
+        """GRANT ALL ON t TO PUBLIC;
+           REVOKE ALL ON FUNCTION snowflake_internal._snowflake_require_time FROM PUBLIC;
+           SET ROLE pg_monitor"""
+    )
+    with pytest.raises(errors.InsufficientPrivilege, match="needs the function"):
+        session.execute(f"DELETE FROM t WHERE {IS_OLD[0]}")
 
 
 def test_a_policy_picks_too_and_hidden_rows_cause_no_error(session):
