@@ -193,9 +193,11 @@ def test_a_worker_has_no_key_until_it_is_copied_and_draws_no_secret_of_its_own(c
             for function in ["short_code_create_key", "short_code_ensure_key"]:
                 with pytest.raises(errors.ObjectNotInPrerequisiteState, match="on a Citus worker"):
                     worker.execute(f"SELECT {function}('links', length => 5)")
-            worker.execute("SELECT short_code_create_key('given', secret => '0123456789abcdef')")
         copy_keys(citus)
-        citus.workers[0].execute("SELECT short_code_ensure_key('links', length => 5)")
+        citus.workers[0].execute(
+            "SELECT short_code_ensure_key('links', length => 5)",
+            "SELECT short_code_create_key('given', secret => '0123456789abcdef')",
+        )
         assert session.value(RIGHT_CODES) == 100
 
 
@@ -276,6 +278,18 @@ def test_a_distribution_column_is_converted_before_it_becomes_one(citus):
     coordinator.psql(create + convert + distribute)
     id = citus.workers[0].value("INSERT INTO visits DEFAULT VALUES RETURNING id")
     assert coordinator.value("SELECT snowflake_machine(%s)", id) == WORKER_1
+
+
+@pytest.mark.parametrize("first", ["kinds", "things"])
+def test_no_table_of_citus_is_widened_while_clients_work(citus, first):
+    """Citus takes over the table at the other end of a foreign key too."""
+    citus.coordinator.execute(
+        "CREATE TABLE kinds (id integer PRIMARY KEY); CREATE TABLE things (kind bigint)",
+        f"SELECT create_reference_table('{first}')",
+        "ALTER TABLE things ADD FOREIGN KEY (kind) REFERENCES kinds",
+    )
+    with pytest.raises(errors.FeatureNotSupported, match="cannot convert.* table public.kinds"):
+        citus.coordinator.execute("CALL snowflake_widen_online('{kinds}')")
 
 
 def test_the_recipe_gives_a_reference_tables_copies_the_same_ids(citus):

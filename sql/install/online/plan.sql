@@ -67,20 +67,6 @@ UNION ALL
         FROM (SELECT oid FROM targets UNION TABLE views) AS read) > 64 * 1024 * 1024
 $$;
 
-CREATE FUNCTION @internal@.distributed_tables() RETURNS oid[]
-    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    catalog regclass := to_regclass('pg_catalog.pg_dist_partition');
-    tables oid[];
-BEGIN
-    IF catalog IS NOT NULL THEN
-        EXECUTE format('SELECT array_agg(logicalrelid) FROM %s', catalog) INTO tables;
-    END IF;
-    RETURN tables;
-END
-$$;
-
 -- The steps of snowflake_widen().
 CREATE FUNCTION @internal@.online_plan(tables regclass[], cols name[], keys integer)
     RETURNS TABLE (way text, object text, statement text)
@@ -93,13 +79,8 @@ DECLARE
 BEGIN
     PERFORM @internal@.check_request(tables, cols, keys);
     PERFORM @internal@.check_blockers(tables, cols, keys);
-    SELECT string_agg(blocker, '; ' ORDER BY blocker COLLATE "C") INTO blockers FROM (
-        SELECT @internal@.online_blockers(tables, cols)
-    UNION
-        SELECT 'Citus has distributed table ' || rel::regclass
-        FROM @internal@.online_targets(tables, cols)
-        WHERE rel = ANY (@internal@.distributed_tables())
-    ) AS found_blockers (blocker);
+    SELECT string_agg(blocker, '; ' ORDER BY blocker COLLATE "C") INTO blockers
+    FROM @internal@.online_blockers(tables, cols) AS blocker;
     IF blockers IS NOT NULL THEN
         RAISE feature_not_supported USING MESSAGE = 'cannot widen while clients work: ' || blockers,
             HINT = 'Drop such an index or check, and empty such a view with REFRESH ... WITH NO '

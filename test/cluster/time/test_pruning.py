@@ -92,13 +92,15 @@ def test_other_keys_are_at_no_risk(db, key):
     assert "ROW(" not in "".join(db.column(f"EXPLAIN SELECT * FROM t WHERE {FILTERS[0]}"))
 
 
-def test_an_expression_in_the_key_may_be_the_id(db):
+def test_an_expression_in_the_key_may_be_the_id_behind_a_barrier_too(db):
     db.execute(
         """CREATE TABLE t (id bigint, tenant integer) PARTITION BY RANGE (tenant, (id + 0));
-           CREATE TABLE t1 PARTITION OF t DEFAULT"""
+           CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0, 0) TO (9, 9);
+           CREATE VIEW barred WITH (security_barrier) AS TABLE t"""
     )
-    plan = "".join(db.column(f"EXPLAIN SELECT * FROM t WHERE {FILTERS[0]}"))
-    assert ("ROW(" in plan) == lacks_a_fix(db)
+    for table, new in zip(["t", "barred"], FILTERS):
+        plan = "".join(db.column(f"EXPLAIN SELECT * FROM {table} WHERE {new}"))
+        assert ("ROW(" in plan) == lacks_a_fix(db), plan
 
 
 def test_a_server_that_has_the_extension_gets_the_comparison_that_no_range_can_replace(db):
@@ -127,3 +129,15 @@ def test_no_internal_function_goes_to_another_server(db):
                 (remote,) = [line for line in plan if "Remote SQL" in line]
                 assert "_snowflake" not in remote
                 assert session.column("EXECUTE q ('2030-01-01')") == [NEW]
+
+
+def test_a_foreign_partition_is_sent_no_range_that_its_server_could_prune_by(db):
+    db.execute(WITH_DEFAULT)
+    link_to_itself(db)
+    db.execute(
+        """CREATE TABLE shards (id bigint) PARTITION BY LIST (sign(id));
+           ALTER TABLE shards ATTACH PARTITION far.t DEFAULT"""
+    )
+    plan = db.column(f"EXPLAIN VERBOSE SELECT * FROM shards WHERE {FILTERS[0]}")
+    (remote,) = [line for line in plan if "Remote SQL" in line]
+    assert ("WHERE" not in remote) == lacks_a_fix(db)
