@@ -27,7 +27,8 @@ extern "C" {
 namespace snowflake::online {
 namespace {
 
-// It begins in the table's schema, since the server defines no index in pg_toast.
+// It begins as a table, since the server makes no unlogged materialized view, and in the table's
+// schema, since it defines no index in pg_toast.
 Oid create(const char* role, Relation table, TupleDesc columns, char persistence) {
   const Oid table_id = RelationGetRelid(table);
   List* no_vacuum = lappend(NIL, makeDefElem(pstrdup("autovacuum_enabled"),
@@ -35,15 +36,21 @@ Oid create(const char* role, Relation table, TupleDesc columns, char persistence
   const Oid made = heap_create_with_catalog(
       psprintf("snowflake_%s_%u", role, table_id), RelationGetNamespace(table),
       table->rd_rel->reltablespace, InvalidOid, InvalidOid, InvalidOid, table->rd_rel->relowner,
-      HEAP_TABLE_AM_OID, columns, NIL, RELKIND_MATVIEW, persistence, false, false, ONCOMMIT_NOOP,
+      HEAP_TABLE_AM_OID, columns, NIL, RELKIND_RELATION, persistence, false, false, ONCOMMIT_NOOP,
       transformRelOptions(options_of(table_id), no_vacuum, nullptr, nullptr, false, false), false,
       true, true, InvalidOid, nullptr);
   CommandCounterIncrement();
 
   // Row security without a policy keeps pg_stats from showing its values.
   update_row<FormData_pg_class>(RelationRelationId, RELOID, made, [](auto& form) {
+    form.relkind = RELKIND_MATVIEW;
+    form.relispopulated = false;
     form.relrowsecurity = form.relforcerowsecurity = true;
   });
+  // The cache expects no change of kind, though its statistics treat these two alike.
+  Relation open = table_open(made, AccessExclusiveLock);
+  open->rd_rel->relkind = RELKIND_MATVIEW;
+  table_close(open, NoLock);
   CommandCounterIncrement();
   return made;
 }
