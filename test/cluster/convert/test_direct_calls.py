@@ -76,6 +76,13 @@ def test_a_conversion_names_the_functions_that_need_the_preload(db):
     ]
 
 
+@pytest.mark.parametrize("name", ["s", "seq", "l"])
+def test_our_own_functions_are_not_taken_for_callers(db, name):
+    db.execute(f"CREATE SEQUENCE {name}")
+    for function in ["convert", "revert"]:
+        assert warnings_of(db, f"SELECT snowflake_{function}_sequence('{name}')") == []
+
+
 @pytest.mark.parametrize("is_prepared", [False, True])
 @pytest.mark.parametrize(
     "call",
