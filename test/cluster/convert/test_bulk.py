@@ -190,7 +190,9 @@ def test_only_an_insert_that_can_run_no_code_of_others_takes_the_short_way(db):
         f"UPDATE t SET id = {DRAW}",
         f"{INSERT} TABLE far",
         f"{INSERT} TABLE parent",
-        f"{INSERT} SELECT n FROM heir UNION ALL SELECT spy(n) FROM heir",
+        f"{INSERT} SELECT n FROM heir UNION ALL SELECT n FROM heir",
+        f"""{INSERT} SELECT length(j::text)
+            FROM ((SELECT spy(n) AS x FROM heir) AS s CROSS JOIN heir) AS j""",
         f"{INSERT} SELECT spy(n) FROM heir GROUP BY 1",
         f"{SOME} WHERE pg_get_userbyid(g) <> ''",
         f"{SOME} ON CONFLICT (n) DO UPDATE SET m = 1",
@@ -214,10 +216,9 @@ def test_the_short_way_needs_the_right_to_the_function(db):
 def test_a_call_outside_any_query_gives_ids_in_a_cast_and_within_a_copy(db):
     db.execute(
         f"""{TABLE}; SELECT snowflake_convert('t'); CREATE TABLE u AS SELECT generate_series(1, 3);
-            CREATE TYPE wish AS ENUM ('id');
-            CREATE FUNCTION draw(wish) RETURNS bigint RETURN {DRAW};
-            CREATE CAST (wish AS bigint) WITH FUNCTION draw AS ASSIGNMENT;
-            CREATE FUNCTION granted(wish) RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN $1; END';
+            CREATE CAST (snowflake_layout AS text) WITH FUNCTION snowflake_code AS ASSIGNMENT;
+            CREATE FUNCTION by_cast(snowflake_layout) RETURNS text LANGUAGE plpgsql
+                AS 'BEGIN RETURN $1; END';
             CREATE FUNCTION redraw() RETURNS boolean LANGUAGE plpgsql SET search_path = ''
             AS $$BEGIN
                 ALTER TABLE public.u DROP IF EXISTS id,
@@ -225,7 +226,7 @@ def test_a_call_outside_any_query_gives_ids_in_a_cast_and_within_a_copy(db):
                 RETURN true; END$$;
             ALTER TABLE t ADD CHECK (redraw())"""
     )
-    assert db.value("SELECT granted('id')") > 2**53
+    assert db.value("SELECT base62_decode(by_cast('default'))") > 2**53
     for statement in [
         "SELECT redraw();",
         "COPY (SELECT redraw()) TO STDOUT;",

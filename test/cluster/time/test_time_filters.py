@@ -158,7 +158,9 @@ def test_an_index_on_another_field_is_no_index_on_the_time(db):
 
 def test_only_a_hundred_conditions_become_ranges(db):
     db.execute("CREATE TABLE t (id bigint)")
-    conditions = " AND ".join(f"snowflake_time(id) > '{2024 + n}-01-01'" for n in range(150))
+    conditions = " AND ".join(
+        f"snowflake_time(id) > '2024-01-01 00:00:00.{n:03}'" for n in range(150)
+    )
     plan = "".join(db.column(f"EXPLAIN SELECT * FROM t WHERE {conditions}"))
     assert plan.count("snowflake_time(") == 50
 

@@ -54,9 +54,9 @@ def test_equal_times_stay_equal_where_a_query_can_tell(events):
         ("SELECT rank() OVER (ORDER BY created_at) FROM dated ORDER BY created_at LIMIT 2", [1, 1]),
         ("SELECT DISTINCT ON (created_at) n FROM dated ORDER BY created_at, id LIMIT 2", [2, 5]),
         (
-            """SELECT count(*) FROM dated GROUP BY ROLLUP (n < 0, created_at)
-               ORDER BY created_at DESC LIMIT 2""",
-            [9000, 9000],
+            """SELECT grouping(created_at) FROM dated GROUP BY ROLLUP (n / 4500, created_at)
+               ORDER BY created_at DESC LIMIT 3""",
+            [1, 1, 1],
         ),
         (
             """SELECT row_number() OVER (ORDER BY created_at, n) FROM dated

@@ -109,7 +109,7 @@ EXPIRIES = [
     f"""DELETE FROM refs USING both_ways AS b,
             LATERAL (SELECT WHERE created_at < {OLD} OFFSET 0) AS o
         WHERE ref = id AND @""",
-    f"""DELETE FROM t WHERE (id, true) IN (SELECT ref, true FROM refs
+    f"""DELETE FROM t WHERE (id, n > 0) IN (SELECT ref, true FROM refs
             INTERSECT SELECT id, snowflake_time(id) < {OLD} FROM t WHERE @)""",
     *(f"DELETE FROM t WHERE @ AND {absence}" for absence in NOT_NEW),
     f"""DELETE FROM refs USING t LEFT JOIN ({NEW_IDS} OFFSET 0) AS new (new_id) ON new_id = id
