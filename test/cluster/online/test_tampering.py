@@ -80,6 +80,15 @@ def test_the_trigger_function_writes_for_no_one_else(owner):
         owner.execute("SELECT snowflake_internal._snowflake_log_change()")
 
 
+def test_an_owners_trigger_of_that_function_is_not_taken_for_the_log(db, owner):
+    owner.execute(
+        """CREATE TRIGGER a_decoy BEFORE TRUNCATE ON parents
+           EXECUTE FUNCTION snowflake_internal._snowflake_log_change()""",
+        CALL,
+    )
+    assert leftovers(db) == [] and db.rows("SELECT FROM pg_trigger WHERE tgname = 'a_decoy'")
+
+
 @pytest.mark.parametrize("change", ["OWNER TO postgres", "SET ACCESS METHOD other"])
 def test_a_table_that_changes_before_its_turn_gets_no_shadow(db, owner, actor, change):
     db.execute(

@@ -98,7 +98,7 @@ def test_an_expression_in_the_key_may_be_the_id_behind_a_barrier_too(db):
            CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0, 0) TO (9, 9);
            CREATE VIEW barred WITH (security_barrier) AS TABLE t"""
     )
-    for table, new in zip(["t", "barred"], FILTERS):
+    for table, new in zip(["t", "barred, (SELECT FROM t) AS other"], FILTERS):
         plan = "".join(db.column(f"EXPLAIN SELECT * FROM {table} WHERE {new}"))
         assert ("ROW(" in plan) == lacks_a_fix(db), plan
 

@@ -54,17 +54,19 @@ def test_equal_times_stay_equal_where_a_query_can_tell(events):
         ("SELECT rank() OVER (ORDER BY created_at) FROM dated ORDER BY created_at LIMIT 2", [1, 1]),
         ("SELECT DISTINCT ON (created_at) n FROM dated ORDER BY created_at, id LIMIT 2", [2, 5]),
         (
-            """SELECT grouping(created_at) FROM dated GROUP BY ROLLUP (n / 4500, created_at)
-               ORDER BY created_at DESC LIMIT 3""",
-            [1, 1, 1],
-        ),
-        (
             """SELECT row_number() OVER (ORDER BY created_at, n) FROM dated
                ORDER BY created_at LIMIT 3""",
             [1, 2, 3],
         ),
     ]:
         assert events.column(query) == rows, query
+
+
+def test_a_subtotal_has_no_time_whatever_ids_it_sums(db):
+    db.execute("CREATE TABLE t AS SELECT n::bigint << 22 AS id, n FROM generate_series(1, 4) AS n")
+    query = """SELECT count(*) FROM t GROUP BY ROLLUP (n % 2, snowflake_time(id))
+               ORDER BY snowflake_time(id) DESC"""
+    assert db.column(query)[3:] == [1, 1, 1, 1]
 
 
 def test_a_layout_for_each_row_is_no_order_of_ids(db):
