@@ -3,11 +3,14 @@
 CREATE FUNCTION @internal@.is_citus_worker() RETURNS boolean
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    catalog regclass := to_regclass('pg_catalog.pg_dist_local_group');
+    is_worker boolean := false;
 BEGIN
-    IF to_regclass('pg_catalog.pg_dist_local_group') IS NULL THEN
-        RETURN false;
+    IF catalog IS NOT NULL THEN
+        EXECUTE format('SELECT groupid <> 0 FROM %s', catalog) INTO is_worker;
     END IF;
-    RETURN EXISTS (SELECT FROM pg_catalog.pg_dist_local_group WHERE groupid <> 0);
+    RETURN is_worker;
 END
 $$;
 
