@@ -19,10 +19,11 @@ COMMON_PARTS = $(addprefix setup/,statements locks) \
 		widening_plan sequence_plan revert_plan key_plan plan locks run leftovers) \
 	$(addprefix online/,plan procedure check) \
 	$(PARTITION_PARTS) partitions/check \
-	$(addprefix setup/,copy check open_functions)
+	$(addprefix setup/,copy check)
 INSTALL_PARTS = $(OPENING_PARTS) setup/not_over_portable setup/roles ids/layout_type \
-	$(addsuffix /tables,ids codes fleet idempotency convert) $(COMMON_PARTS) setup/new_privileges
-UPDATE_PARTS = $(OPENING_PARTS) ../update/before $(COMMON_PARTS) ../update/after
+	$(addsuffix /tables,ids codes fleet idempotency convert) $(COMMON_PARTS) \
+	setup/open_functions setup/new_privileges
+UPDATE_PARTS = $(OPENING_PARTS) ../update/before $(COMMON_PARTS) ../update/after setup/open_functions
 
 RELEASES = 0.1.0 0.2.0 0.3.0
 INSTALL_SQL = sql/snowflake--$(EXTVERSION).sql

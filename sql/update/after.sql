@@ -4,7 +4,8 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 
 DO $$
 DECLARE
-    -- By the rows' own stamps, since an older snapshot could hide that a function is a member.
+    -- By the rows' own stamps, since an older snapshot could hide that a function is a member. A
+    -- GRANT stamps a row too, so none may come before this.
     written oid[] := ARRAY(
         SELECT p.oid FROM pg_proc p, pg_extension e
         WHERE extname = 'snowflake' AND p.xmin = e.xmin
@@ -12,6 +13,7 @@ DECLARE
     functions text;
     carried record;
     statement text;
+    users text;
 BEGIN
     -- The extension's owner can add a function of their own to it under a name that is new in this
     -- version. CREATE OR REPLACE then leaves it theirs, to change again once a superuser calls it.
@@ -57,6 +59,12 @@ BEGIN
         THEN proname ~ '_old$'
         ELSE proname ~ '^_(snowflake|uuid|short_code)|^snowflake_move_tables$' END;
     EXECUTE 'DROP FUNCTION ' || functions;
+EXCEPTION WHEN dependent_objects_still_exist THEN
+    GET STACKED DIAGNOSTICS users = PG_EXCEPTION_DETAIL;
+    RAISE dependent_objects_still_exist USING
+        MESSAGE = 'the update replaces functions that other objects use',
+        DETAIL = replace(users, '_old(', '('),
+        HINT = 'Drop those objects, update, and make them again.';
 END
 $$;
 

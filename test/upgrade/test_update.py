@@ -39,6 +39,30 @@ def test_an_updated_database_equals_a_new_one(files, server, history):
     assert old.rows(MEMBERS) == new.rows(MEMBERS)
 
 
+@histories(lambda version, history: history == History(version))
+def test_grants_on_all_functions_keep_no_old_one_alive(files, cluster, server, history):
+    grant = "GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO pg_monitor"
+    old = history.create(server).other(user="postgres")
+    old.execute(grant)
+    files.use_current()
+    update(old).execute(grant)
+    server.execute("CREATE DATABASE new")
+    new = old.other("new")
+    move(cluster, "custom", old, new)
+    assert old.rows(MEMBERS) == new.rows(MEMBERS)
+
+
+@pytest.mark.parametrize("version", VERSIONS[-1:])
+def test_a_view_that_stops_the_update_is_named(files, server):
+    server.execute("CREATE VIEW todo AS SELECT * FROM snowflake_convert_leftovers('{}')")
+    files.use_current()
+    with pytest.raises(errors.DependentObjectsStillExist) as info:
+        server.execute(snippet("update"))
+    assert "todo depends on function public.snowflake_convert_leftovers(" in str(info.value)
+    assert "CASCADE" not in info.value.diag.message_hint
+    server.execute("DROP VIEW todo", snippet("update"))
+
+
 @pytest.mark.parametrize("updated", [False, True])
 @histories()
 def test_the_data_is_whole_before_the_update_and_after(files, server, history, updated):
