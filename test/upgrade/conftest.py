@@ -10,10 +10,11 @@ from harness.process import run, scratch_directory
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_installations():
+def own_installations(worker_id):
     """The tests swap their files, so each of pytest's workers needs copies."""
+    variables = set() if worker_id == "master" else {"SNOWFLAKE_BINDIR", "SNOWFLAKE_OLD_BINDIR"}
     with scratch_directory() as scratch:
-        for variable in {"SNOWFLAKE_BINDIR", "SNOWFLAKE_OLD_BINDIR"} & set(os.environ):
+        for variable in variables & set(os.environ):
             bindir = Path(os.environ[variable])
             parts = run(bindir / "pg_config", "--bindir", "--sharedir", "--pkglibdir").splitlines()
             root = Path(os.path.commonpath(parts))
