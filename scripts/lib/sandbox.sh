@@ -87,6 +87,8 @@ build_releases() {
   git cat-file -e "${releases[0]#*:}" 2>/dev/null || return 0
   export SNOWFLAKE_RELEASES=$sandbox/releases
   for release in "${releases[@]}"; do
+    # The first two don't compile against 19.
+    [[ ${pg_major:?} -lt 19 || $release != 0.[12].0:* ]] || continue
     folder=$SNOWFLAKE_RELEASES/${release%:*}
     mkdir -p "$folder"
     git archive "${release#*:}" | tar -C "$folder" -xf -

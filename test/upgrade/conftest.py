@@ -34,6 +34,8 @@ def files(version):
     if "SNOWFLAKE_RELEASES" not in os.environ:
         pytest.skip("the git history doesn't have the released commits")
     installation = Installation(version, Path(os.environ["SNOWFLAKE_BINDIR"]))
+    if not installation.release.exists():
+        pytest.skip("that release doesn't support this server")
     installation.use_release()
     yield installation
     installation.use_current()
