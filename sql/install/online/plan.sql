@@ -57,7 +57,7 @@ UNION ALL
     FROM pg_index JOIN targets c ON c.oid = indrelid
     WHERE NOT indisvalid OR concat(indexprs, indpred) ~ ':varattno 0 '
 UNION ALL
-    SELECT pg_describe_object(k.tableoid, k.oid, 0) || ' is on a whole row'
+    SELECT DISTINCT pg_describe_object(k.tableoid, k.oid, 0) || ' is on a whole row'
     FROM @internal@.online_targets(tables, cols) JOIN pg_constraint k ON conrelid = rel
     WHERE contype = 'c' AND attnum > 0 AND ARRAY[attnum, 0::smallint] <@ conkey
 UNION ALL

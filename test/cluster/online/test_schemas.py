@@ -175,6 +175,10 @@ def test_an_owner_needs_no_more_and_row_security_hides_no_row(db):
         ("CREATE TEMP TABLE brief () INHERITS (children)", "brief is temporary"),
         ("ALTER TABLE parents SET (user_catalog_table)", "is used as a catalog"),
         ("ALTER TABLE parents ADD CHECK (id > 0 OR parents IS NULL)", "is on a whole row"),
+        (
+            "ALTER TABLE children ADD CHECK (id > parent OR children IS NOT NULL)",
+            "work: constraint children_check on table public.children is on a whole row\n",
+        ),
         ("CREATE INDEX whole ON parents ((parents))", "index public.whole is on a whole row"),
         (
             """UPDATE pg_index SET indisvalid = false
