@@ -63,7 +63,7 @@ BEGIN
         FROM @internal@.mention_pattern(ARRAY[sequence]) AS mention, pg_proc p
         WHERE p.oid >= 16384 AND concat(prosrc, pg_get_function_sqlbody(p.oid))
             ~* (E'\\msnowflake_nextval\\s*\\([^,)]*' || mention)
-            AND @internal@.is_users_own('pg_proc'::regclass, p.oid, pronamespace)
+            AND (p.tableoid, p.oid) NOT IN (SELECT * FROM @internal@.members())
     ) AS found_callers (caller);
     IF callers IS NOT NULL THEN
         RAISE dependent_objects_still_exist USING

@@ -153,7 +153,7 @@ BEGIN
         FROM @internal@.mention_pattern(sequences) AS mention, pg_proc p,
             concat(prosrc, pg_get_function_sqlbody(p.oid)) AS body
         WHERE p.oid >= 16384 AND body ~* E'\\mnextval\\M' AND body ~* mention
-            AND @internal@.is_users_own('pg_proc'::regclass, p.oid, pronamespace)
+            AND (p.tableoid, p.oid) NOT IN (SELECT * FROM @internal@.members())
         ORDER BY 1
     LOOP
         RAISE WARNING 'function % seems to call nextval() on a sequence that is converted', holder

@@ -83,6 +83,18 @@ def test_our_own_functions_are_not_taken_for_callers(db, name):
         assert warnings_of(db, f"SELECT snowflake_{function}_sequence('{name}')") == []
 
 
+def test_those_of_other_extensions_are(db):
+    db.execute(
+        """CREATE SEQUENCE s; CREATE EXTENSION pgcrypto;
+           CREATE FUNCTION f() RETURNS bigint RETURN nextval('s') + snowflake_nextval('s');
+           ALTER EXTENSION pgcrypto ADD FUNCTION f()"""
+    )
+    (warning,) = warnings_of(db, "SELECT snowflake_convert_sequence('s')")
+    assert "public.f()" in warning
+    with pytest.raises(errors.DependentObjectsStillExist, match="public.f"):
+        db.execute("SELECT snowflake_revert_sequence('s')")
+
+
 @pytest.mark.parametrize("is_prepared", [False, True])
 @pytest.mark.parametrize(
     "call",
