@@ -57,8 +57,9 @@ class Call {
       MemoryContextSwitchTo(memory_);
       request_ = {tables, also};
       has_work = request_.plan() != NIL;
+      if (!has_work) return;
       shadows_ = shadows_for(request_.targets());
-      if (has_work) request_.warn();
+      request_.warn();
     });
     if (!has_work) return;
 
@@ -85,7 +86,7 @@ class Call {
     UnregisterXactCallback(note_commit, this);
     for (Shadow& shadow : shadows_) {
       shadow.map.close();
-      if (shadow.is_claimed && !is_aborting) release_claim(shadow.table);
+      if (!is_aborting) release_claim(shadow.table);
     }
   }
 
@@ -129,8 +130,7 @@ class Call {
   }
 
   static void prepare(Shadow& shadow) {
-    shadow.is_claimed = try_to_claim(shadow.table, true);
-    if (!shadow.is_claimed) {
+    if (!try_to_claim(shadow.table, true)) {
       ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
               errmsg("another call is widening table %s", shadow.name));
     }

@@ -10,7 +10,6 @@ struct Shadow {
   const char* name = nullptr;  // the table's, for messages
   const List* wide_columns = NIL;
   MemoryContext memory = CurrentMemoryContext;  // for the stamps
-  bool is_claimed = false;
   Oid copy = InvalidOid;
   Oid log = InvalidOid;
   const char* table_stamp = nullptr;

@@ -111,13 +111,12 @@ class Survey {
       case T_InferenceElem:
       case T_JoinExpr:
       case T_List:
+      case T_OnConflictExpr:  // DO UPDATE, which can cascade, has a whole row: no plain type
       case T_RangeTblRef:
       case T_SetOperationStmt:
       case T_TargetEntry:
       case T_WithCheckOption:
         return true;
-      case T_OnConflictExpr:  // an update can cascade to other tables
-        return NODE_AS(OnConflictExpr, node)->action == ONCONFLICT_NOTHING;
       case T_RangeTblFunction:
         return NODE_AS(RangeTblFunction, node)->funccoltypes == NIL;
       case T_Aggref:

@@ -75,7 +75,7 @@ Node* moment_constant(TimestampTz moment) {
                            TimestampTzGetDatum(moment), false, true));
 }
 
-// Null if the user may not work that out.
+// Null if the user may not work that out. No function takes that, so it gives no bound.
 Node* as_moment(Node* value) {
   const Oid type = exprType(value);
   if (type == TIMESTAMPTZOID) return value;
@@ -95,12 +95,10 @@ List* range_for(PlannerInfo& root, const TimeCall& time, Node* expression, Oid c
     return NIL;
   }
   const PruningRisk risk = pruning_risk(*column);
-  Node* moment = as_moment(value);
   // Where the range can't go to the other server, the user's own comparison may.
   const bool stays_here = risk == PruningRisk::kRemote || !IsA(value, Const);
-  if (moment == nullptr || (column->entry->relkind == RELKIND_FOREIGN_TABLE && stays_here)) {
-    return NIL;
-  }
+  if (column->entry->relkind == RELKIND_FOREIGN_TABLE && stays_here) return NIL;
+  Node* moment = as_moment(value);
   Node* lower = bound_on(root, time, risk, strategy == BTGreaterStrategyNumber ? ">" : ">=",
                          strategy >= BTEqualStrategyNumber ? moment : moment_constant(DT_NOBEGIN));
   Node* upper = bound_on(root, time, risk, strategy == BTLessStrategyNumber ? "<" : "<=",

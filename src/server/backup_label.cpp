@@ -16,10 +16,10 @@ std::optional<BackupStart> read_label() {
   if (label == nullptr) return std::nullopt;
   uint32 high = 0;
   uint32 low = 0;
-  TimeLineID timeline = 0;  // with which the name of a WAL file begins
-  const int fields = fscanf(label, "START WAL LOCATION: %X/%X (file %8X", &high, &low, &timeline);
+  // The name of a WAL file begins with it. A damaged label leaves 0, which no server has.
+  TimeLineID timeline = 0;
+  std::ignore = fscanf(label, "START WAL LOCATION: %X/%X (file %8X", &high, &low, &timeline);
   FreeFile(label);
-  if (fields != 3) return std::nullopt;
   return BackupStart{timeline, XLogRecPtr{high} << 32 | low};
 }
 
