@@ -22,11 +22,19 @@ def host_named(name: str) -> Environment:
 
 
 @cache
+def built_from(name: str) -> Environment:
+    library = lasting_directory() / f"{name}.so"
+    run("g++", "-shared", "-fPIC", "-o", library, Path(__file__).with_name(f"{name}.cpp"))
+    return {"LD_PRELOAD": str(library)}
+
+
 def slow_flushes() -> Environment:
     """Has an effect only while fsync is on."""
-    library = lasting_directory() / "slow_flush.so"
-    run("g++", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("slow_flush.cpp"))
-    return {"LD_PRELOAD": str(library)}
+    return built_from("slow_flush")
+
+
+def unreadable_temporary_files() -> Environment:
+    return built_from("bad_read")
 
 
 def combined(environments: Iterable[Environment]) -> dict[str, str]:

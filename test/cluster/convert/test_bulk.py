@@ -193,6 +193,8 @@ def test_only_an_insert_that_can_run_no_code_of_others_takes_the_short_way(db):
         f"{INSERT} SELECT n FROM heir UNION ALL SELECT n FROM heir",
         f"""{INSERT} SELECT length(j::text)
             FROM ((SELECT spy(n) AS x FROM heir) AS s CROSS JOIN heir) AS j""",
+        f"""{INSERT} SELECT 1
+            FROM ((SELECT spy(n) AS x FROM heir) AS s CROSS JOIN heir) AS j WHERE j::text <> ''""",
         f"{INSERT} SELECT spy(n) FROM heir GROUP BY 1",
         f"{SOME} WHERE pg_get_userbyid(g) <> ''",
         f"{SOME} ON CONFLICT (n) DO UPDATE SET m = 1",

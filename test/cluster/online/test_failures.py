@@ -19,6 +19,7 @@ from widening import (
     width_of,
 )
 
+from harness.preload import unreadable_temporary_files
 from harness.process import as_server_user, run, wait_until
 
 POINTS = ["preparing", "copying", "stored", "building the indexes of", "catching up", "comparing"]
@@ -148,6 +149,16 @@ def test_a_temporary_file_that_cannot_be_written_is_named(cluster, actor):
     run("prlimit", "--pid", call.pid, "--fsize=unlimited:", cwd="/", **as_server_user())
     with pytest.raises(errors.Error, match="could not use the temporary file"):
         call.finish()
+    assert (width_of(db), leftovers(db)) == ("integer", [])
+
+
+def test_so_is_one_that_cannot_be_read(cluster):
+    db = family(cluster.start())
+    db.stop()
+    db.preloads.append(unreadable_temporary_files())
+    db.start()
+    with pytest.raises(errors.IoError, match="could not use the temporary file"):
+        db.execute(CALL)
     assert (width_of(db), leftovers(db)) == ("integer", [])
 
 

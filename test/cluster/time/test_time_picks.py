@@ -103,6 +103,9 @@ EXPIRIES = [
             ORDER BY n DESC LIMIT 2) AS d WHERE at < {OLD})""",
     """DELETE FROM t WHERE id IN (SELECT id FROM t WHERE @
            ORDER BY rank() OVER (ORDER BY snowflake_time(id), n) LIMIT 2)""",
+    """DELETE FROM t WHERE id IN (
+           SELECT lead(id, 3) OVER (ORDER BY snowflake_time(id) DESC, n) FROM t WHERE @ LIMIT 1
+           ) OR n = 4""",
     f"""DELETE FROM t WHERE id IN (SELECT id FROM (
             SELECT id, generate_series(snowflake_time(id), {OLD}, '9 years') AS at FROM t WHERE @
             ) AS d WHERE at IS NOT NULL)""",
@@ -205,12 +208,18 @@ def test_a_clients_own_id_is_not_checked_beside_a_rows(session):
     assert rows_changed(session, "EXECUTE q (1)") == 4
 
 
-def test_a_check_calls_no_volatile_function_again(session):
-    session.execute("CREATE SEQUENCE s")
-    session.execute(
-        """DELETE FROM refs WHERE ref NOT IN (SELECT ref FROM refs
-           WHERE nextval('s') > 0 AND m = 7 AND age(now(), snowflake_time(ref)) < '1 year')"""
-    )
+@pytest.mark.parametrize(
+    "condition",
+    [
+        """ref NOT IN (SELECT ref FROM refs
+           WHERE nextval('s') > 0 AND m = 7 AND age(now(), snowflake_time(ref)) < '1 year')""",
+        """now() IN (
+           SELECT generate_series(snowflake_time(ref), now(), nextval('s') * interval '9 years')
+           FROM refs WHERE m = 7)""",
+    ],
+)
+def test_a_check_calls_no_volatile_function_again(session, condition):
+    session.execute(f"CREATE SEQUENCE s; DELETE FROM refs WHERE {condition}")
     assert session.value("SELECT currval('s')") == 1
 
 
