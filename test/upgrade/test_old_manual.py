@@ -30,7 +30,8 @@ def contents(database):
 @pytest.mark.parametrize("version", VERSIONS[-1:])
 def test_each_pages_database_is_whole_and_its_defaults_work(files, cluster, server):
     pages = pages_in(files.release)
-    scripts = {page.stem: page_sql(page.name, blocks_of(pages)) for page in pages}
+    blocks = blocks_of(pages)
+    scripts = {page.stem: page_sql(page.name, blocks) for page in pages}
     for example in ["url_shortener", "idempotent_orders"]:
         scripts[example] = (files.release / "examples" / f"{example}.sql").read_text()
     stored = {}

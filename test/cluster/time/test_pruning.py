@@ -19,6 +19,17 @@ BY_TENANT = f"""
     CREATE TABLE t2 PARTITION OF t DEFAULT;
     INSERT INTO t VALUES (2, {NEW});
     CREATE TABLE above (LIKE t) PARTITION BY LIST (tenant)"""
+SHARDS = """
+    CREATE TABLE shards (id bigint) PARTITION BY LIST (sign(id));
+    ALTER TABLE shards ATTACH PARTITION far.t DEFAULT"""
+# The first minor release of each major one that has it.
+FIRST_FIX = {15: 19, 16: 15, 17: 11, 18: 6, 19: 1}
+BOTH_FIXES = {15: 20, 16: 16, 17: 12, 18: 7, 19: 1}
+
+
+def lacks(db, fix):
+    major, minor = divmod(int(db.value("SHOW server_version_num")), 10000)
+    return minor < fix[major]
 
 
 def link_to_itself(db, options=""):
@@ -65,22 +76,16 @@ def test_the_index_serves_all_the_same(db, new):
 
 @pytest.mark.parametrize("new", FILTERS)
 def test_a_server_without_the_bug_prunes(db, new):
-    major, minor = divmod(int(db.value("SHOW server_version_num")), 10000)
-    is_mended = minor >= {15: 19, 16: 15, 17: 11, 18: 6, 19: 1}[major]
+    is_mended = not lacks(db, FIRST_FIX)
     db.execute(WITH_DEFAULT)
     assert scans(db, f"SELECT * FROM t WHERE {new}") == ["index on t1", "index on t2"][is_mended:]
-
-
-def lacks_a_fix(db):
-    major, minor = divmod(int(db.value("SHOW server_version_num")), 10000)
-    return minor < {15: 20, 16: 16, 17: 12, 18: 7, 19: 1}[major]
 
 
 @pytest.mark.parametrize("new", FILTERS)
 def test_a_server_without_either_prunes_by_several_columns_too(db, new):
     db.execute(BY_TENANT.replace("(1, MAXVALUE)", "(1, 100000)"))
     read = scans(db, f"SELECT * FROM t WHERE tenant = 1 AND {new}")
-    assert ("index on t1" in read) == lacks_a_fix(db)
+    assert ("index on t1" in read) == lacks(db, BOTH_FIXES)
 
 
 @pytest.mark.parametrize("key", ["LIST (id)", "RANGE (tenant, kind)"])
@@ -100,7 +105,7 @@ def test_an_expression_in_the_key_may_be_the_id_behind_a_barrier_too(db):
     )
     for table, new in zip(["t", "barred, (SELECT FROM t) AS other"], FILTERS):
         plan = "".join(db.column(f"EXPLAIN SELECT * FROM {table} WHERE {new}"))
-        assert ("ROW(" in plan) == lacks_a_fix(db), plan
+        assert ("ROW(" in plan) == lacks(db, BOTH_FIXES), plan
 
 
 def test_a_server_that_has_the_extension_gets_the_comparison_that_no_range_can_replace(db):
@@ -114,10 +119,7 @@ def test_a_server_that_has_the_extension_gets_the_comparison_that_no_range_can_r
 def test_no_internal_function_goes_to_another_server(db):
     db.execute(WITH_DEFAULT)
     link_to_itself(db, ", extensions 'snowflake'")
-    db.execute(
-        """CREATE TABLE shards (id bigint) PARTITION BY LIST (sign(id));
-           ALTER TABLE shards ATTACH PARTITION far.t DEFAULT"""
-    )
+    db.execute(SHARDS)
     with db.connect() as session:
         session.execute("SET plan_cache_mode = force_generic_plan")
         for table in ["far.t", "shards"]:
@@ -134,10 +136,7 @@ def test_no_internal_function_goes_to_another_server(db):
 def test_a_foreign_partition_is_sent_no_range_that_its_server_could_prune_by(db):
     db.execute(WITH_DEFAULT)
     link_to_itself(db)
-    db.execute(
-        """CREATE TABLE shards (id bigint) PARTITION BY LIST (sign(id));
-           ALTER TABLE shards ATTACH PARTITION far.t DEFAULT"""
-    )
+    db.execute(SHARDS)
     plan = db.column(f"EXPLAIN VERBOSE SELECT * FROM shards WHERE {FILTERS[0]}")
     (remote,) = [line for line in plan if "Remote SQL" in line]
-    assert ("WHERE" not in remote) == lacks_a_fix(db)
+    assert ("WHERE" not in remote) == lacks(db, BOTH_FIXES)
